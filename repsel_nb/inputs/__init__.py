@@ -1,0 +1,1 @@
+"""Users' input, checked once and turned into what the solvers see."""

@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def real_data():
+    """The folder of real data sets named by REPSEL_DATA; skips the test without it."""
+    folder = os.environ.get("REPSEL_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs the real data sets: set REPSEL_DATA to their folder")
+    return Path(folder)
