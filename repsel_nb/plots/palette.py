@@ -1,0 +1,52 @@
+"""Colours for clusters, shared by the static and the live pictures."""
+
+import colorsys
+
+# Okabe and Ito's colour-blind-safe hues without black and yellow, which vanish on a dark and a
+# light page, then four from Paul Tol's schemes.
+_BASE = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
+    *("#aa4499", "#ccbb44", "#44aa99", "#cc6677"),
+)
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+UNASSIGNED = "#b4b4b4"
+"""The fill of an item that belongs to no cluster."""
+
+LINE = "#808080"
+"""Edges and outlines: as visible on white as on black."""
+
+
+def cluster_color(number: int) -> str:
+    """The `#rrggbb` colour of cluster 0, 1, 2, ..., or grey for -1.
+
+    The first ten are made for colour-blind readers. Later ones are shades of those, so beyond
+    ten a picture should also tell clusters apart by their place.
+
+    >>> cluster_color(0), cluster_color(-1)
+    ('#0072b2', '#b4b4b4')
+    """
+    if number < 0:
+        return UNASSIGNED
+    lap, place = divmod(int(number), len(_BASE))
+    if lap == 0:
+        return _BASE[place]
+    hue, _, saturation = colorsys.rgb_to_hls(*_channels(_BASE[place]))
+    lightness = 0.76 - 0.42 * ((lap - 1) * _GOLDEN_RATIO % 1)
+    shade = colorsys.hls_to_rgb((hue + 0.004 * lap) % 1, lightness, 0.8 * saturation)
+    return "#" + "".join(f"{round(255 * channel):02x}" for channel in shade)
+
+
+def cluster_colors(count: int) -> list[str]:
+    """The colours of clusters 0 to `count - 1`."""
+    return [cluster_color(number) for number in range(count)]
+
+
+def text_color(fill: str) -> str:
+    """Black or white, whichever reads better on `fill`."""
+    red, green, blue = (channel**2.2 for channel in _channels(fill))
+    return "#000000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "#ffffff"
+
+
+def _channels(color: str) -> list[float]:
+    return [byte / 255 for byte in bytes.fromhex(color[1:])]
