@@ -1,0 +1,17 @@
+from .downloads import DownloadError as DownloadError
+from .downloads import cache_folder as cache_folder
+from .downloads import download_all as download_all
+from .media import CLIP_SHOTS as CLIP_SHOTS
+from .media import load_clip as load_clip
+from .media import load_document as load_document
+from .planted import make_gradebook as make_gradebook
+from .points import make_three_clusters as make_three_clusters
+from .points import make_two_clusters as make_two_clusters
+from .recognition import Split as Split
+from .recognition import load_isolet as load_isolet
+from .recognition import load_usps as load_usps
+from .responses import load_ecpe as load_ecpe
+from .responses import load_fractions as load_fractions
+from .responses import load_pisa as load_pisa
+from .responses import load_sat as load_sat
+from .responses import load_skills as load_skills
