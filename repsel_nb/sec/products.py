@@ -1,0 +1,163 @@
+"""The products of problem (P), over the observed cells of a dense or a sparse Y.
+
+Axis 0 is the rows' side (the paper's A) and axis 1 the columns' side (B). Only a few columns of
+A or B are ever held: `weights[g, i]` is how much item `items[g]` explains item i. Margins and
+residuals are flat vectors with one number per cell of the table.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..compiled import kernel
+from ..inputs.responses import Responses
+
+# BLAS on every cell beats a walk over the observed ones from about this share observed.
+_DENSE_FROM = 0.15
+
+
+def batches(count: int, size: float) -> Iterator[slice]:
+    """Slices that cover `range(count)`, each of about `size` and at least one."""
+    size = max(1, int(size))
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
+class DenseTable:
+    """Every cell of Y in row-major order, with the sign 0 where it is unobserved."""
+
+    def __init__(self, responses: Responses) -> None:
+        self.shape = responses.shape
+        self.signs = responses.to_dense().ravel()
+        self.observed = np.abs(self.signs)
+        # Ctrl-C is heard only between calls to BLAS, so none may be long.
+        self._batch = 3e9 / self.signs.size
+
+    def _by_item(self, axis: int, cells: np.ndarray) -> np.ndarray:
+        matrix = cells.reshape(self.shape)
+        return matrix.T if axis else matrix
+
+    def answers(self, axis: int, items: np.ndarray) -> np.ndarray:
+        """The zero-filled answers of these items, one item to a row."""
+        return self._by_item(axis, self.signs)[items]
+
+    def explain(self, axis: int, items: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+        """Write A Y, or Y Bᵀ, into `out`."""
+        Y = self._by_item(axis, self.signs)
+        for part in batches(max(len(items), 1), self._batch):
+            left, right = weights[part].T, Y[items[part]]
+            if part.start:
+                self._by_item(axis, out)[:] += left @ right
+            else:
+                np.matmul(left, right, out=self._by_item(axis, out))
+
+    def correlate(
+        self, axis: int, items: np.ndarray, own: np.ndarray, other: np.ndarray, out: np.ndarray
+    ) -> None:
+        """Set `out[g, i]` to the inner product of `own` on `items[g]` and `other` on item i."""
+        own, other = self._by_item(axis, own), self._by_item(axis, other)
+        for part in batches(len(items), self._batch):
+            np.matmul(own[items[part]], other.T, out=out[part])
+
+    def totals(self, axis: int, cells: np.ndarray) -> np.ndarray:
+        """The sum over each item's cells."""
+        return self._by_item(axis, cells) @ np.ones(self.shape[1 - axis])
+
+    def outer_sum(self, per_row: np.ndarray, per_column: np.ndarray) -> np.ndarray:
+        """For each cell, its row's number plus its column's."""
+        return (per_row[:, None] + per_column).ravel()
+
+
+class SparseTable:
+    """Only the observed cells, with the methods of `DenseTable`."""
+
+    def __init__(self, responses: Responses) -> None:
+        self.shape = responses.shape
+        self.signs = np.array(responses.signs)
+        self.observed = np.ones_like(self.signs)
+        self._item_of = (responses.rows, responses.columns)
+        self._lists = [self._list_cells(axis) for axis in (0, 1)]
+        self._batch = 2e8 / max(self.signs.size, 1)
+
+    def _list_cells(self, axis: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Where each item's list starts, its cells, and the item of the other axis at each."""
+        cells = np.argsort(self._item_of[axis], kind="stable")
+        starts = np.searchsorted(self._item_of[axis][cells], np.arange(self.shape[axis] + 1))
+        crossing = self._item_of[1 - axis][cells]
+        # Unsigned indices spare numba a test for negative ones.
+        return starts.astype(np.uint32), cells.astype(np.uint32), crossing.astype(np.uint32)
+
+    def answers(self, axis: int, items: np.ndarray) -> np.ndarray:
+        starts, cells, crossing = self._lists[axis]
+        answers = np.zeros((len(items), self.shape[1 - axis]))
+        for row, item in zip(answers, items, strict=True):
+            listed = slice(starts[item], starts[item + 1])
+            row[crossing[listed]] = self.signs[cells[listed]]
+        return answers
+
+    def explain(self, axis: int, items: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+        out[:] = 0
+        lists = self._lists[axis], self._lists[1 - axis]
+        for part in batches(len(items), self._batch):
+            _explain(*lists, items[part], self.signs, weights[part], out)
+
+    def correlate(
+        self, axis: int, items: np.ndarray, own: np.ndarray, other: np.ndarray, out: np.ndarray
+    ) -> None:
+        out[:] = 0
+        lists = self._lists[axis], self._lists[1 - axis]
+        for part in batches(len(items), self._batch):
+            _correlate(*lists, items[part], own, other, out[part])
+
+    def totals(self, axis: int, cells: np.ndarray) -> np.ndarray:
+        return np.bincount(self._item_of[axis], cells, self.shape[axis])
+
+    def outer_sum(self, per_row: np.ndarray, per_column: np.ndarray) -> np.ndarray:
+        return per_row[self._item_of[0]] + per_column[self._item_of[1]]
+
+
+Table = DenseTable | SparseTable
+
+
+def make_table(responses: Responses) -> Table:
+    """The faster layout for these responses, however the user stored them."""
+    cells = responses.shape[0] * responses.shape[1]
+    is_dense = cells <= 10_000 or len(responses.signs) >= _DENSE_FROM * cells
+    return DenseTable(responses) if is_dense else SparseTable(responses)
+
+
+@kernel
+def _explain(
+    lists: tuple,
+    cross_lists: tuple,
+    items: np.ndarray,
+    signs: np.ndarray,
+    weights: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Each answer of an item adds to the margins of all who answered the same thing."""
+    starts, cells, crossing = lists
+    cross_starts, cross_cells, neighbours = cross_lists
+    for g, item in enumerate(items):
+        for p in range(starts[item], starts[item + 1]):
+            sign = signs[cells[p]]
+            for q in range(cross_starts[crossing[p]], cross_starts[crossing[p] + 1]):
+                out[cross_cells[q]] += sign * weights[g, neighbours[q]]
+
+
+@kernel
+def _correlate(
+    lists: tuple,
+    cross_lists: tuple,
+    items: np.ndarray,
+    own: np.ndarray,
+    other: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """The transpose of `_explain`."""
+    starts, cells, crossing = lists
+    cross_starts, cross_cells, neighbours = cross_lists
+    for g, item in enumerate(items):
+        for p in range(starts[item], starts[item + 1]):
+            value = own[cells[p]]
+            for q in range(cross_starts[crossing[p]], cross_starts[crossing[p] + 1]):
+                out[g, neighbours[q]] += value * other[cross_cells[q]]
