@@ -84,7 +84,8 @@ def has_header(grid: Grid, label_columns: int | None) -> bool:
         return False
     if _zero_diagonal(body) or (start and set(top.labels()) == set(grid[1:, :1].labels())):
         return True
-    if _stands_out(top, body) or (start and _whole(top.values) and len(grid.rows) != top.shape[1]):
+    named = corner.kinds[0, 0] == Kind.TEXT and len(grid.rows) != top.shape[1]
+    if _stands_out(top, body) or (named and _whole(top.values)):
         raise _ambiguous_header(grid)
     return False
 
