@@ -1,5 +1,7 @@
 """A made-up gradebook whose questions fall into known clusters."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -51,7 +53,8 @@ def make_gradebook(
             "A gradebook needs a learner, a cluster, and a question for each cluster; got "
             f"n_learners={n_learners}, n_questions={n_questions}, n_clusters={n_clusters}."
         )
-    for name, value in {"noise": noise, "correlation": correlation, "missing": missing}.items():
+    shares: dict[str, Any] = {"noise": noise, "correlation": correlation, "missing": missing}
+    for name, value in shares.items():
         if not 0 <= np.min(value) <= np.max(value) <= 1:
             raise ValueError(f"{name} must lie between 0 and 1; got {value}.")
     rng = np.random.default_rng(random_state)

@@ -33,7 +33,7 @@ def entropy(T: np.ndarray) -> float:
     """The sum of the binary entropies of |T|, which is the loss's part of the dual."""
     p = np.abs(T)
     q = 1 - p
-    tiny = np.finfo(float).tiny  # So that 0 log 0 is 0.
+    tiny = np.finfo(T.dtype).tiny  # So that 0 log 0 is 0.
     return -float(np.vdot(p, np.log(p + tiny)) + np.vdot(q, np.log(q + tiny)))
 
 

@@ -39,7 +39,6 @@ class Solution:
     intercepts: np.ndarray | None = None  # The rows', then the columns'.
     objective: float = np.inf
     lower_bound: float = 0.0
-    largest_load: float = 0.0
     steps: int = 0
 
     @property

@@ -25,9 +25,9 @@ def batches(count: int, size: float) -> Iterator[slice]:
 class DenseTable:
     """Every cell of Y in row-major order, with the sign 0 where it is unobserved."""
 
-    def __init__(self, responses: Responses) -> None:
+    def __init__(self, responses: Responses, dtype: type = np.float64) -> None:
         self.shape = responses.shape
-        self.signs = responses.to_dense().ravel()
+        self.signs: np.ndarray = responses.to_dense().ravel().astype(dtype, copy=False)
         self.observed = np.abs(self.signs)
         # Ctrl-C is heard only between calls to BLAS, so none may be long.
         self._batch = 3e9 / self.signs.size
@@ -58,9 +58,19 @@ class DenseTable:
         for part in batches(len(items), self._batch):
             np.matmul(own[items[part]], other.T, out=out[part])
 
+    def load_ceilings(self, axis: int, T: np.ndarray) -> np.ndarray:
+        """For each item, a cheap upper bound on the norm of its row of `correlate(Y, T)`."""
+        Y, T = self._by_item(axis, self.signs), self._by_item(axis, T)
+        if len(Y) < 4 * Y.shape[1] or Y.size * Y.shape[1] > 3e9:
+            return np.full(len(Y), np.inf)
+        # ‖T y‖² is yᵀ (TᵀT) y, and on the long side of a matrix TᵀT is small.
+        gram = T.T @ T
+        rounding = 1e-6 * np.trace(gram) * Y.shape[1]
+        return np.sqrt(np.einsum("ij,ij->i", Y @ gram, Y) + rounding)
+
     def totals(self, axis: int, cells: np.ndarray) -> np.ndarray:
         """The sum over each item's cells."""
-        return self._by_item(axis, cells) @ np.ones(self.shape[1 - axis])
+        return self._by_item(axis, cells) @ np.ones(self.shape[1 - axis], cells.dtype)
 
     def outer_sum(self, per_row: np.ndarray, per_column: np.ndarray) -> np.ndarray:
         """For each cell, its row's number plus its column's."""
@@ -108,6 +118,10 @@ class SparseTable:
         for part in batches(len(items), self._batch):
             _correlate(*lists, items[part], own, other, out[part])
 
+    def load_ceilings(self, axis: int, T: np.ndarray) -> np.ndarray:
+        # The norm is at most the sum of |T| over all the cells that the item reaches.
+        return self.totals(axis, self.totals(1 - axis, np.abs(T))[self._item_of[1 - axis]])
+
     def totals(self, axis: int, cells: np.ndarray) -> np.ndarray:
         return np.bincount(self._item_of[axis], cells, self.shape[axis])
 
@@ -118,11 +132,15 @@ class SparseTable:
 Table = DenseTable | SparseTable
 
 
-def make_table(responses: Responses) -> Table:
-    """The faster layout for these responses, however the user stored them."""
+def make_table(responses: Responses, rough: bool = False) -> Table:
+    """The faster layout for these responses, however the user stored them.
+
+    `rough` allows single precision, which halves the time of large products but proves nothing.
+    """
     cells = responses.shape[0] * responses.shape[1]
-    is_dense = cells <= 10_000 or len(responses.signs) >= _DENSE_FROM * cells
-    return DenseTable(responses) if is_dense else SparseTable(responses)
+    if cells > 10_000 and len(responses.signs) < _DENSE_FROM * cells:
+        return SparseTable(responses)
+    return DenseTable(responses, np.float32 if rough and cells > 20_000 else np.float64)
 
 
 @kernel

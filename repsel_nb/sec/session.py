@@ -1,6 +1,5 @@
 """Many fits of one matrix, sharing its checks, its warm starts and its earlier answers."""
 
-import warnings
 from numbers import Integral, Real
 from threading import Lock
 from typing import Any
@@ -8,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..inputs.responses import check_responses
-from ..reporting import ConvergenceWarning, progress
+from ..reporting import progress, warn
 from .choice import Chooser
 from .model import SIDES, Model, Solution, axes_of
 from .products import make_table
 from .result import SECFit
 from .solver import require_room, solve
 from .tuning import LIGHTEST, choose_penalties, largest_lam
+from .validation import fold_seed
 
 MAX_ITEMS_WITHOUT_K = 100_000
 _CACHED_FITS = 128
@@ -46,13 +46,13 @@ class SECSession:
     ) -> None:
         if intercepts not in (False, True):
             raise TypeError(f"intercepts must be True or False; got {intercepts!r}.")
-        if not (isinstance(tol, Real) and 0 < tol < 1):
+        if not 0 < (_check_number("tol", tol) or 0) < 1:
             raise ValueError(f"tol must be a relative gap above 0 and below 1; got {tol!r}.")
         self.sides, self.tol = sides, float(tol)
         self._model = Model(axes_of(sides), bool(intercepts))
         self.responses = check_responses(Y)
         self._table = make_table(self.responses)
-        self._seed = np.random.default_rng(random_state).integers(2**63)
+        self._seed = fold_seed(random_state)
         self._choosers: dict[int, Chooser] = {}
         self._fits: dict[tuple, SECFit] = {}  # The least recently used first.
         self._lock = Lock()
@@ -74,7 +74,7 @@ class SECSession:
 
     def fit(self, *, lam: float | None = None, gamma: float | None = None, k: Any = None) -> SECFit:
         """The fit for these arguments of `fit_sec`."""
-        lam, gamma = _check_penalty("lam", lam), _check_penalty("gamma", gamma)
+        lam, gamma = _check_number("lam", lam), _check_number("gamma", gamma)
         if lam is not None and k is not None:
             raise ValueError("Pass lam or k, not both: each sets the number of eigen-items.")
         if lam == gamma == 0:
@@ -88,8 +88,9 @@ class SECSession:
                 fit = self._fit_k(counts, gamma) if counts else self._fit_lam(lam, gamma)
             self._remember(request, fit)
         if not fit.converged:
-            message = f"SEC stopped at a gap of {fit.gap:.2g}, above tol={self.tol:g}."
-            warnings.warn(f"{message} Raise tol or the penalties.", ConvergenceWarning, 3)
+            warn(
+                f"SEC stopped at a gap of {fit.gap:.2g}, above tol={self.tol:g}. Raise tol or lam."
+            )
         return fit
 
     def _check_counts(self, k: Any) -> tuple[int, ...]:
@@ -151,8 +152,7 @@ class SECSession:
     def _cross_validate(
         self, model: Model, lam: float | None, gamma: float | None
     ) -> tuple[float, float]:
-        rng = np.random.default_rng(self._seed)
-        return choose_penalties(self.responses, self._table, model, lam, gamma, rng)
+        return choose_penalties(self.responses, self._table, model, lam, gamma, self._seed)
 
     def _solve(self, model: Model, lam: float, gamma: float, start: Solution | None) -> Solution:
         with progress(desc="Fitting SEC", unit=" checks") as bar:
@@ -170,7 +170,7 @@ class SECSession:
             del self._fits[next(iter(self._fits))], sizes[0]
 
 
-def _check_penalty(name: str, value: Any) -> float | None:
+def _check_number(name: str, value: Any) -> float | None:
     if value is not None and not (isinstance(value, Real) and 0 <= float(value) < np.inf):
         raise ValueError(f"{name} must be a finite number, at least 0; got {value!r}.")
     return None if value is None else float(value)

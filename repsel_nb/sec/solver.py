@@ -30,7 +30,7 @@ class _Side:
     def __init__(self, table: Table, axis: int, items: np.ndarray, x: np.ndarray) -> None:
         self.table, self.axis = table, axis
         self.stiffness = float(table.observed.sum()) / table.shape[axis] / 2 + 1  # 1 / step
-        self._hold(items, x.copy(), x.copy())
+        self._hold(items, x.astype(table.signs.dtype), x.astype(table.signs.dtype))
 
     def _hold(self, items: np.ndarray, x: np.ndarray, ahead: np.ndarray) -> None:
         self.items, self.x, self.ahead = items, x, ahead
@@ -59,7 +59,7 @@ class _Side:
         if len(entering) or not busy.all():
             items = np.concatenate([self.items[busy], entering])
             require_room(len(items), len(loads), "Raise lam, or pass k.")
-            zeros = np.zeros((len(entering), len(loads)))
+            zeros = np.zeros((len(entering), len(loads)), self.x.dtype)
             self._hold(
                 items, np.vstack([self.x[busy], zeros]), np.vstack([self.ahead[busy], zeros])
             )
@@ -73,7 +73,7 @@ class _Intercepts:
         self.table, self.stiffness = table, 0.5
         # An intercept's curvature grows with its number of answers, so its step shrinks by it.
         self._counts = np.maximum(self._totals(table.observed), 1)
-        self.x = np.zeros(sum(table.shape)) if x is None else x.copy()
+        self.x = np.zeros_like(self._counts) if x is None else x.copy()
         self.ahead, self.trial, self.pull = (self.x.copy() for _ in range(3))
 
     def _totals(self, cells: np.ndarray) -> np.ndarray:
@@ -114,8 +114,10 @@ class _Descent:
             x = start.weights.get(axis, np.zeros((len(items), table.shape[axis])))
             self.sides.append(_Side(table, axis, items, x))
         self.intercepts = _Intercepts(table, start.intercepts) if model.intercepts else None
-        self.blocks = [*self.sides, *([self.intercepts] if self.intercepts else [])]
-        self._moves = np.empty((len(self.blocks), len(table.signs)))
+        self.blocks: list[_Side | _Intercepts] = [*self.sides]
+        if self.intercepts:
+            self.blocks.append(self.intercepts)
+        self._moves = np.empty((len(self.blocks), len(table.signs)), table.signs.dtype)
         self._shares = np.empty(len(self.blocks))
         self._momentum = 1.0
         self._margins = self._exact_margins()
@@ -173,32 +175,41 @@ class _Descent:
             self._ahead += drift
         value = log_loss(self.table.signs, self._margins)
         value += sum(penalty(side.x, self.lam, self.gamma) for side in self.sides)
-        return value + (self.intercepts.x @ self.intercepts.x / 2 if self.intercepts else 0.0)
+        return value + (_half_square(self.intercepts.x) if self.intercepts else 0.0)
 
-    def bound(self, everywhere: bool) -> tuple[float, list[np.ndarray]]:
+    def bound(self, everywhere: bool) -> tuple[float, dict[int, np.ndarray]]:
         """A lower bound, and each side's loads, over all columns or only the working ones.
 
-        The residuals T, scaled by t until no load exceeds λ, are a feasible dual point.
+        The residuals T, scaled by t until no load exceeds λ, are a feasible dual point. A load
+        that is surely below λ is not computed, and is given as 0.
         """
         table = self.table
         T = residuals(table.signs, table.observed, self._margins)
-        t, all_loads = 1.0, []
+        t, loads = 1.0, {}
         for side in self.sides:
-            n = table.shape[side.axis]
-            items = np.arange(n) if everywhere else side.items
-            loads = np.empty(len(items))
-            size = max(2**17 // n, 8)  # Small enough to stay in the processor's cache.
-            scratch = np.empty((min(size, len(items)), n))
+            n, items = table.shape[side.axis], side.items
+            if everywhere:
+                items = np.flatnonzero(table.load_ceilings(side.axis, T) > self.lam)
+            found = np.empty(len(items))
+            size = max(2**20 // n, 32)
+            scratch = np.empty((min(size, len(items)), n), T.dtype)
             for part in batches(len(items), size):
                 pull = scratch[: len(items[part])]
                 table.correlate(side.axis, items[part], table.signs, T, pull)
-                t = dual_scale(pull, items[part], self.lam, self.gamma, t, loads[part])
-            all_loads.append(loads)
+                t = dual_scale(pull, items[part], self.lam, self.gamma, t, found[part])
+            loads[side.axis] = np.zeros(n)
+            loads[side.axis][items] = found
         value = entropy(t * T)
         if self.intercepts:
             self.intercepts.feel(T)
-            value -= t * t * (self.intercepts.pull @ self.intercepts.pull) / 2
-        return max(value, 0.0), all_loads
+            value -= t * t * _half_square(self.intercepts.pull)
+        return max(value, 0.0), loads
+
+
+def largest_load(table: Table, model: Model, gamma: float, at: Solution) -> float:
+    """The largest ‖(c - γ)₊‖ over the columns that the model allows, at the given point."""
+    _, loads = _Descent(table, model, 0.0, gamma, at).bound(everywhere=model.chosen is None)
+    return max(float(side.max()) for side in loads.values())
 
 
 def solve(
@@ -223,7 +234,7 @@ def solve(
             break
         target = tol
         if free:
-            entered = sum(s.renew(x, lam) for s, x in zip(descent.sides, loads, strict=True))
+            entered = sum(side.renew(loads[side.axis], lam) for side in descent.sides)
             target = max(tol, gap * (0.3 if entered else 0.02))
         while steps < MAX_STEPS:
             for _ in range(_STEPS_PER_CHECK):
@@ -238,7 +249,7 @@ def solve(
     items, weights = {}, {}
     for side in descent.sides:
         kept = np.argsort(side.items)
-        kept = kept[side.x.any(axis=1)[kept]] if free else kept
+        kept = kept[side.x[kept].any(axis=1)] if free else kept
         items[side.axis], weights[side.axis] = side.items[kept], side.x[kept]
     return Solution(
         items=items,
@@ -246,9 +257,12 @@ def solve(
         intercepts=descent.intercepts.x if descent.intercepts else None,
         objective=float(objective),
         lower_bound=float(min(lower_bound, objective)),
-        largest_load=max((float(x.max(initial=0)) for x in loads), default=0.0),
         steps=steps,
     )
+
+
+def _half_square(x: np.ndarray) -> float:
+    return float(x @ x) / 2
 
 
 @kernel

@@ -18,12 +18,17 @@ Walk = Callable[[Responses, np.ndarray, np.ndarray, Sequence[Any]], Iterator[np.
 """Fits the training entries at each penalty of a path, yielding margins at (rows, columns)."""
 
 
+def fold_seed(random_state: int | np.random.Generator | None) -> int:
+    """One draw that fixes the folds, however often they are dealt."""
+    return int(np.random.default_rng(random_state).integers(2**63))
+
+
 def cross_validate(
     responses: Responses,
     walk: Walk,
     paths: Sequence[Sequence[Any]],
-    rng: np.random.Generator,
-    enough: int = 25_000,
+    seed: int,
+    enough: int = 15_000,
 ) -> Any:
     """The penalty, from any path, with the least log-loss on held-out entries.
 
@@ -31,7 +36,7 @@ def cross_validate(
     `enough` entries. Each pair of a path and a fold is one joblib task.
     """
     n_entries = len(responses.signs)
-    folds = (rng.permutation(n_entries) % N_FOLDS).astype(np.int8)
+    folds = (np.random.default_rng(seed).permutation(n_entries) % N_FOLDS).astype(np.int8)
     n_folds = min(N_FOLDS, n_entries, -(-enough * N_FOLDS // n_entries))
     # joblib sends an array to each worker once, but only if it is itself an argument.
     data = responses.rows, responses.columns, responses.signs, responses.shape, folds
@@ -66,7 +71,8 @@ def _score_path(
         if totals.argmin() == place:
             best_losses = losses
         rise = losses - best_losses
-        is_clear = rise.sum() > 2 * np.linalg.norm(rise)  # By two standard errors.
-        if is_clear and place >= totals.argmin() + 2:
+        # Lighter penalties cost the most, so stop at a rise of four standard errors, or of two
+        # that has lasted.
+        if rise.sum() > (4 if place == totals.argmin() + 1 else 2) * np.linalg.norm(rise):
             break
     return totals
