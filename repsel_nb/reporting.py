@@ -1,5 +1,7 @@
 """What a solver tells the user on the way: progress bars, warnings and result summaries."""
 
+import inspect
+import warnings
 from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
@@ -11,12 +13,20 @@ class ConvergenceWarning(UserWarning):
     """A solver stopped before its gap reached the tolerance. Its bound still holds."""
 
 
+def warn(message: str, category: type[Warning] = ConvergenceWarning) -> None:
+    """Warn at the user's own line, however deep in the package the cause was found."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
 def progress(iterable: Iterable[Any] | None = None, *, desc: str, **options: Any) -> Any:
     """A tqdm bar that appears only once the work has proved long, and leaves no trace."""
     # The text bar, since a widget bar would be saved in notebooks as a dead view.
     from tqdm import tqdm
 
-    return tqdm(iterable, desc=desc, delay=QUIET_SECONDS, leave=False, **options)
+    return tqdm(iterable, desc=desc, leave=False, miniters=0, **{"delay": QUIET_SECONDS} | options)
 
 
 def summary_html(lines: Sequence[str], table: Any, max_rows: int = 30) -> str:

@@ -1,0 +1,56 @@
+"""Dissimilarities in an array, read where it lies."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..workers import in_threads
+from . import tiles
+from .base import Costs, Tile, read_only
+
+# An array of another type or layout is converted once if it has at most this many entries,
+# and tile by tile on every pass if it is larger.
+COPY_LIMIT = 9_000_000
+
+
+class DenseCosts(Costs):
+    def __init__(self, matrix: Floats) -> None:
+        if matrix.dtype.kind == "f":
+            self.resolution = max(self.resolution, float(np.finfo(matrix.dtype).eps))
+        if matrix.size <= COPY_LIMIT and not _is_native(matrix):
+            matrix = np.ascontiguousarray(matrix, dtype=np.float64)
+        self.matrix = read_only(matrix)
+        self.shape = matrix.shape
+
+    def block(self, rows: Ints, targets: Ints | slice = slice(None)) -> Floats:
+        index = (rows, targets) if isinstance(targets, slice) else np.ix_(rows, targets)
+        return self.matrix[index].astype(np.float64, copy=False)
+
+    def pairs(self, rows: Ints, targets: Ints) -> Floats:
+        return self.matrix[rows, targets].astype(np.float64)
+
+    def tiles(self, rows: Ints) -> Iterator[Tile]:
+        if _is_native(self.matrix):
+            yield Tile(self.matrix, rows, slice(0, None), slice(0, None))
+        else:
+            yield from super().tiles(rows)
+
+    def loads(self, floor: Floats, prices: Floats, weights: Floats, squared: bool) -> Floats:
+        columns = self.matrix.T
+        if _is_native(self.matrix) or not _is_native(columns):
+            return super().loads(floor, prices, weights, squared)
+
+        def part_loads(at: slice) -> Floats:
+            loads = np.zeros(self.shape[0])
+            tiles.add_column_loads(columns[at], floor[at], prices[at], weights[at], squared, loads)
+            return loads
+
+        step = max(16, self.task_size // self.shape[0])
+        parts = [slice(first, first + step) for first in range(0, len(columns), step)]
+        return sum(in_threads(part_loads, parts), np.zeros(self.shape[0]))
+
+
+def _is_native(matrix: Floats) -> bool:
+    """Whether the kernels can read it as it is."""
+    return bool(matrix.flags.c_contiguous) and matrix.dtype in (np.float32, np.float64)

@@ -1,0 +1,118 @@
+"""For each target, the few rows that could serve it, cheapest first."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..compiled import kernel
+
+# About 700 MB while lists are built and transposed, which a 2 GB session can spare.
+MAX_ENTRIES = 25_000_000
+
+
+class TooManyEntriesError(ValueError):
+    """The pairs that a solver must hold at once do not fit."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(
+            f"This problem needs over {count:,} pairs in memory at once, and the limit is "
+            f"{MAX_ENTRIES:,}: too many rows are about equally good for each target. Ask for k "
+            "representatives, raise lam, or select from a sample."
+        )
+
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return type(self), (MAX_ENTRIES,)
+
+
+class Entries(NamedTuple):
+    """Pairs in any order: int32 rows, int32 targets and their float64 costs."""
+
+    row: Ints
+    target: Ints
+    cost: Floats
+
+
+class Lists(NamedTuple):
+    """Target j's pairs are `start[j]:start[j + 1]` of `row` and `cost`."""
+
+    start: Ints
+    row: Ints
+    cost: Floats
+
+    def targets(self) -> Ints:
+        """The target of each pair."""
+        return np.repeat(np.arange(len(self.start) - 1, dtype=np.int32), np.diff(self.start))
+
+
+def gather(parts: Iterable[Entries]) -> list[Entries]:
+    """Collect pairs, and stop as soon as they are too many."""
+    collected, count = [], 0
+    for part in parts:
+        count += len(part.cost)
+        if count > MAX_ENTRIES:
+            raise TooManyEntriesError(count)
+        collected.append(part)
+    return collected
+
+
+def group(parts: list[Entries], n_targets: int) -> Lists:
+    """Group pairs by target, keeping their order."""
+    start = np.zeros(n_targets + 1, np.int64)
+    for part in parts:
+        _count(part.target, start[1:])
+    np.cumsum(start, out=start)
+    lists = Lists(start, np.empty(start[-1], np.int32), np.empty(start[-1]))
+    cursor = start[:-1].copy()
+    for part in parts:
+        _scatter(*part, cursor, lists.row, lists.cost)
+    return lists
+
+
+def sorted_lists(parts: list[Entries], n_targets: int) -> Lists:
+    """Group pairs by target, cheapest first."""
+    lists = group(parts, n_targets)
+    _sort_each(*lists)
+    return lists
+
+
+def transposed(lists: Lists, n_rows: int) -> Lists:
+    """The same pairs grouped by row, so that the `row` field holds targets."""
+    return group([Entries(lists.targets(), lists.row, lists.cost)], n_rows)
+
+
+@kernel
+def _count(target: Ints, counts: Ints) -> None:
+    for j in target:
+        counts[j] += 1
+
+
+@kernel
+def _scatter(
+    row: Ints, target: Ints, cost: Floats, cursor: Ints, row_out: Ints, cost_out: Floats
+) -> None:
+    for p in range(len(row)):
+        place = cursor[target[p]]
+        cursor[target[p]] = place + 1
+        row_out[place] = row[p]
+        cost_out[place] = cost[p]
+
+
+@kernel
+def _sort_each(start: Ints, row: Ints, cost: Floats) -> None:
+    # Shell sort: lists are short, and a call to argsort for each would cost more than the sort.
+    for j in range(len(start) - 1):
+        rows, costs = row[start[j] : start[j + 1]], cost[start[j] : start[j + 1]]
+        step = 1
+        while step * 12 < len(costs):
+            step = 4 * step + 1
+        while step > 0:
+            for p in range(step, len(costs)):
+                i, value, place = rows[p], costs[p], p
+                while place >= step and costs[np.uint64(place - step)] > value:
+                    rows[np.uint64(place)] = rows[np.uint64(place - step)]
+                    costs[np.uint64(place)] = costs[np.uint64(place - step)]
+                    place -= step
+                rows[np.uint64(place)], costs[np.uint64(place)] = i, value
+            step //= 4

@@ -1,0 +1,85 @@
+"""Reading the arguments that give one value per row or per target, or name some rows."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask
+from .numbers import as_numbers, is_pandas, listing, plain
+from .source import positions_of
+
+
+def aligned(value: Any, name: str, count: int, index: Any) -> Any:
+    """One value per item, a Series being matched to the items by label."""
+    if isinstance(value, dict):
+        import pandas as pd
+
+        value = pd.Series(value)
+    if is_pandas(value, "Series"):
+        import pandas as pd
+
+        if index is None and set(value.index) != set(range(count)):
+            index = value.index  # Unlabelled data gives its labels nothing to match.
+        wanted = pd.RangeIndex(count) if index is None else index
+        value = value.iloc[positions_of(wanted, value.index, name)]
+    if np.ndim(value) != 1 or len(value) != count:
+        raise ValueError(f"{name} must have shape ({count},), but has shape {np.shape(value)}.")
+    return value
+
+
+def per_item(value: Any, name: str, count: int, index: Any, *, any_sign: bool = False) -> Floats:
+    """Finite numbers of at least zero, or with `any_sign` anything above −inf; a scalar repeats."""
+    if not isinstance(value, dict) and as_numbers(value, name).ndim == 0:
+        value = np.full(count, value)
+    numbers = as_numbers(aligned(value, name, count, index), name).astype(np.float64)
+    valid = numbers > -np.inf if any_sign else (numbers >= 0) & (numbers < np.inf)
+    if not valid.all():
+        first = int(np.argmin(valid))
+        item = first if index is None else plain(index[first])
+        rule = "a number or +inf" if any_sign else "finite and not negative"
+        raise ValueError(f"{name} must be {rule}, but is {numbers[first]} for item {item!r}.")
+    return numbers
+
+
+def row_mask(value: Any, name: str, count: int, index: Any) -> Mask:
+    """Rows given as index labels (positions, if there is no index) or as a boolean mask."""
+    mask = np.zeros(count, dtype=bool)
+    if value is None:
+        return mask
+    is_one_label = isinstance(value, tuple) and index is not None and index.nlevels > 1
+    items = [value] if isinstance(value, str) or is_one_label or not np.iterable(value) else value
+    items = list(items)
+    if items and all(isinstance(item, bool | np.bool_) for item in items):
+        return np.array(aligned(value, f"{name}, as a mask,", count, index), dtype=bool)
+    mask[_positions(items, name, count) if index is None else _look_up(items, name, index)] = True
+    return mask
+
+
+def group_codes(groups: Any, count: int, index: Any) -> tuple[Ints, Any]:
+    """Per item, the number of its group; and the groups' names."""
+    import pandas as pd
+
+    codes, names = pd.factorize(pd.Series(aligned(groups, "groups", count, index)), sort=True)
+    if (codes < 0).any():
+        raise ValueError(f"groups has no value at position {int(np.argmin(codes))}.")
+    return codes, names
+
+
+def _positions(items: list[Any], name: str, count: int) -> list[int]:
+    wrong = [i for i in items if not (isinstance(i, int | np.integer) and 0 <= i < count)]
+    if wrong:
+        raise ValueError(
+            f"{name} must hold row positions from 0 to {count - 1}, but has {listing(wrong)}."
+        )
+    return items
+
+
+def _look_up(items: list[Any], name: str, index: Any) -> list[int]:
+    missing = [item for item in items if item not in index]
+    if missing:
+        raise ValueError(f"{name} has labels that are not in data's index: {listing(missing)}.")
+    places = [index.get_loc(item) for item in items]
+    repeated = [i for i, at in zip(items, places, strict=True) if not np.isscalar(at)]
+    if repeated:
+        raise ValueError(f"{name} names duplicate labels of data's index: {listing(repeated)}.")
+    return places

@@ -1,0 +1,106 @@
+"""`select`, the package's main entry point."""
+
+import math
+from typing import Any
+
+from ..inputs.source import MetricLike
+from ..solvers.program import Budget
+from .request import Request
+from .result import Selection
+from .session import Session, warned
+
+
+def select(
+    data: Any,
+    *,
+    lam: float | None = None,
+    alpha: float | None = None,
+    k: int | None = None,
+    q: float = math.inf,
+    hard: bool = False,
+    metric: MetricLike = None,
+    weights: Any = None,
+    row_costs: Any = None,
+    keep: Any = None,
+    ban: Any = None,
+    outlier_cost: Any = None,
+    tol: float | None = None,
+    time_limit: float | None = None,
+    solver: str = "auto",
+) -> Selection:
+    """Choose the few items that stand for all the rest, with a proof of how good they are.
+
+    By default this solves the convex program (4) of [1],
+
+        minimise  Σ_ij d_ij z_ij + λ Σ_i ‖z_i‖_q   subject to   z_ij ≥ 0,  Σ_i z_ij = 1,
+
+    where d_ij is the cost of row i representing column j, and the representatives are the
+    nonzero rows of Z. `hard=True` solves program (3), which pays λ for each nonzero row, and `k`
+    asks for exactly k rows (k-medoids, or the p-median problem).
+
+    Use `k` if you know how many you want, and `hard=True` if each representative has a price.
+    The convex program is the one that the paper's theorems are about; its Z can be fractional.
+
+    Parameters
+    ----------
+    data : array, DataFrame or SciPy sparse matrix
+        Dissimilarities, or with `metric` feature rows. They may be asymmetric or negative, and
+        are never modified. +inf, or an entry absent from a sparse matrix, forbids that pair.
+    lam, alpha, k : at most one of them
+        λ itself; λ as a share of equation (6)'s `lambda_max`; or the exact number of rows. With
+        none, λ is chosen to give a readable number of representatives.
+    q : 2 or math.inf
+        The norm of the rows of Z. A 0/1 program has none, and there q only sets `alpha`'s unit.
+    hard : bool
+        Choose whole rows.
+    metric : str or callable
+        None for a square matrix over one list of items. "precomputed" for candidates × targets,
+        or a condensed `pdist` vector. Any SciPy or scikit-learn metric, or a function
+        `metric(representative, target)`, for feature rows; beyond 6,000 rows no matrix is stored.
+    weights : per target
+        A weight of w counts that target w times.
+    row_costs : per row
+        Row i's penalty is `lam * row_costs[i]`. Not with `k`.
+    keep, ban : labels (for pandas data), positions, or a boolean mask
+        Rows that are always, or never, chosen.
+    outlier_cost : scalar or per target
+        A target may pay this and have no representative.
+    tol : float
+        The gap to reach: by default 1e-6 for program (4) and 1e-4 for 0/1 programs, where 0 asks
+        for a proof.
+    time_limit : float
+        Seconds, after which the best answer so far comes back with its bound. With neither this
+        nor `tol`, a 0/1 search stops after a fixed amount of work, so that results repeat.
+    solver : "auto" or "cvxpy"
+        "cvxpy" solves the program as printed, far more slowly.
+
+    Returns
+    -------
+    Selection
+        Pass it to `plot`, or call its `to_frame` or `predict`.
+
+    Examples
+    --------
+    >>> import repsel_nb as rs
+    >>> rs.select([0, 1, 2, 10, 11, 12], metric="euclidean", k=2)
+    2 representatives for 6 targets: proved optimal
+    Exactly k=2, objective 4
+    Representatives: 1, 4
+
+    References
+    ----------
+    [1] E. Elhamifar, G. Sapiro and R. Vidal, "Finding Exemplars from Pairwise Dissimilarities
+    via Simultaneous Sparse Recovery", NIPS 2012.
+    """
+    request = Request(lam, alpha, k, q, hard, tol, time_limit, solver)
+    budget = Budget(time_limit)
+    session = Session.of(
+        data,
+        metric,
+        weights=weights,
+        row_costs=row_costs,
+        keep=keep,
+        ban=ban,
+        outlier_cost=outlier_cost,
+    )
+    return warned(session.answer(request, budget), request)

@@ -1,0 +1,85 @@
+"""From a solver's answer to a `Selection`: kept rows, labels, Z and the figures in D's units."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Floats, Ints
+from ..inputs.problem import Problem
+from ..solvers.program import ROUNDING, Answer, Program, row_norms
+from .request import Request
+from .result import Selection
+
+
+def assemble(program: Program, answer: Answer, request: Request) -> Selection:
+    problem, weights = program.problem, program.weights
+    kept = np.flatnonzero(problem.kept)
+    if answer.Z is None:
+        rows = np.union1d(answer.rows, program.free_rows)
+        rows = np.union1d(rows, () if program.squared else kept).astype(np.int64)
+        rows = rows if request.k is None else _filled_up(problem, rows, request.k)
+        labels, paid = _label(problem, rows)
+        server, mass = np.append(rows, -1)[labels], np.ones(problem.n_targets)
+        cost = weights @ np.where(weights > 0, np.maximum(paid - problem.floor, 0.0), 0.0)
+    else:  # What the columns of Z lack goes to a free row, or stays out.
+        rows, cost = program.free_rows, answer.cost
+        server = np.append(rows, -1)[_label(problem, rows)[0]]
+        mass = 1 - answer.Z.sum(axis=0)
+        mass[mass < 1e-9] = 0.0
+    counted = (server >= 0) & (mass > 0) & (weights > 0)
+    in_use = [server[counted], kept, answer.rows if answer.Z is not None else kept]
+    chosen = rows if request.k is not None else np.unique(np.concatenate(in_use))
+    if answer.Z is not None or not np.array_equal(chosen, rows):
+        labels, paid = _label(problem, chosen)
+    # A target of no weight had no say, and goes to its cheapest representative.
+    server = np.where(weights > 0, server, np.append(chosen, -1)[labels])
+    targets = np.flatnonzero((server >= 0) & (mass > 0))
+    Z = sparse.csr_array((mass[targets], (server[targets], targets)), shape=problem.costs.shape)
+    Z = Z if answer.Z is None else Z + answer.Z
+
+    is_flat = problem.kept & (not program.squared)  # These pay λ · row cost whatever Z is.
+    norms = np.where(is_flat, 1.0, row_norms(Z, weights, program.squared))
+    penalty = 0.0 if request.k is not None else float(problem.row_costs @ norms)
+    value = float(cost + program.lam * penalty)
+    bound = min(answer.bound + program.lam * float(problem.row_costs @ is_flat), value)
+    bound = value if value - bound <= ROUNDING * value else bound
+    gap = (value - bound) / value if value else 0.0
+    return Selection(
+        representatives=chosen,
+        labels=labels,
+        Z=Z,
+        objective=problem.total_floor + value,
+        lower_bound=problem.total_floor + bound,
+        gap=gap,
+        converged=gap <= request.goal,
+        lam=None if request.k is not None else program.lam,
+        q=2.0 if program.squared else math.inf,
+        hard=request.is_binary,
+        penalty=penalty,
+        dissimilarities=paid,
+        source=problem.source,
+        weights=weights,
+        outlier_cost=_common_value(problem.outlier_costs),
+    )
+
+
+def _label(problem: Problem, rows: Ints) -> tuple[Ints, Floats]:
+    """Per target, its cheapest of `rows` (itself on a tie, −1 for an outlier) and what it pays."""
+    cheapest, labels = problem.costs.nearest(rows)
+    if problem.source.same_items:
+        is_own = (problem.costs.pairs(rows, rows) <= cheapest[rows]) & (labels[rows] >= 0)
+        labels[rows[is_own]] = np.flatnonzero(is_own)
+    labels[cheapest > problem.outlier_costs] = -1
+    return labels, np.minimum(cheapest, problem.outlier_costs)
+
+
+def _filled_up(problem: Problem, rows: Ints, k: int) -> Ints:
+    """Exactly k rows: where fewer already do as well, the first of the others are added."""
+    is_spare = ~problem.banned
+    is_spare[rows] = False
+    return np.union1d(rows, np.flatnonzero(is_spare)[: k - len(rows)])
+
+
+def _common_value(costs: Floats) -> float:
+    return float(costs[0]) if (costs == costs[0]).all() else math.inf

@@ -1,0 +1,65 @@
+"""What a call to `select` asks for, apart from the data."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from ..inputs.numbers import checked_number
+
+CONVEX_TOL, BINARY_TOL = 1e-6, 1e-4
+# A 0/1 search that was given no tolerance warns beyond this gap.
+NOTABLE_GAP = 0.01
+
+
+def is_squared(q: Any) -> bool:
+    """Whether q is 2 and not infinite."""
+    if q not in (2, math.inf, "inf"):
+        raise ValueError(f"q must be 2 or math.inf, not {q!r}.")
+    return bool(q == 2)
+
+
+@dataclass(frozen=True)
+class Request:
+    lam: float | None = None
+    alpha: float | None = None
+    k: int | None = None
+    q: float = math.inf
+    hard: bool = False
+    tol: float | None = None
+    time_limit: float | None = None
+    solver: str = "auto"
+
+    def __post_init__(self) -> None:
+        given = [name for name in ("lam", "alpha", "k") if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise ValueError(f"Give at most one of lam, alpha and k, not {' and '.join(given)}.")
+        for name in ("lam", "alpha", "tol", "time_limit"):
+            if getattr(self, name) is not None:
+                zero_allowed = name in ("tol", "time_limit")
+                checked_number(getattr(self, name), name, zero_allowed=zero_allowed)
+        k = self.k
+        if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or k < 1):
+            raise ValueError(f"k must be a whole number of at least 1, not {k!r}.")
+        if self.solver not in ("auto", "cvxpy"):
+            raise ValueError(f'solver must be "auto" or "cvxpy", not {self.solver!r}.')
+        is_squared(self.q)
+
+    @property
+    def is_binary(self) -> bool:
+        return bool(self.hard) or self.k is not None
+
+    @property
+    def squared(self) -> bool:
+        """A 0/1 program counts rows, so no norm is in it."""
+        return is_squared(self.q) and not self.is_binary
+
+    @property
+    def goal(self) -> float:
+        """The gap to reach."""
+        default = BINARY_TOL if self.is_binary else CONVEX_TOL
+        return default if self.tol is None else float(self.tol)
+
+    @property
+    def tolerable_gap(self) -> float:
+        return NOTABLE_GAP if self.is_binary and self.tol is None else self.goal

@@ -1,0 +1,107 @@
+"""The scale of λ: equation (6), which is the unit of `alpha`, and the default."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..inputs.problem import Problem
+
+# The default λ looks at no more rows and targets than this.
+SAMPLE_ROWS, SAMPLE_TARGETS = 250, 2000
+
+
+class Scale:
+    """Each row compared with the best single one, ℓ, through e_i = d_i − d_ℓ.
+
+    Only permitted rows count, a target counts by its weight, and no cost exceeds `cap`: the
+    target's outlier cost, or for a forbidden pair the dearest permitted one. Every sum over e_i
+    is then a load, so no kind of input needs its matrix written out.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.cap = np.minimum(problem.outlier_costs - problem.floor, problem.dearest)
+
+    @cached_property
+    def sums(self) -> Floats:
+        """1ᵀd_i; inf for a banned row."""
+        sums = self.problem.weights @ self.cap - self.problem.loads(self.cap)
+        return np.where(self.problem.banned, np.inf, np.maximum(sums, 0.0))
+
+    @cached_property
+    def single(self) -> int:
+        """ℓ, the first row of smallest sum."""
+        return int(np.argmax(self.sums <= self.sums.min() + self.rounding))
+
+    @cached_property
+    def single_costs(self) -> Floats:
+        return np.minimum(self.problem.nearest(np.array([self.single]))[0], self.cap)
+
+    @cached_property
+    def rivals(self) -> Ints:
+        """The permitted rows that differ from ℓ."""
+        twin = self.problem.costs.survey.twin
+        return np.flatnonzero(~self.problem.banned & (twin != twin[self.single]))
+
+    @cached_property
+    def rounding(self) -> float:
+        """Sums this close count as tied."""
+        problem = self.problem
+        smallest = min(self.sums.min(), problem.weights @ self.cap)
+        computed = problem.weights @ (1e-14 * self.cap + 1e-15 * np.abs(problem.floor))
+        return float(4 * problem.costs.resolution * smallest + computed)
+
+    @cached_property
+    def savings(self) -> Floats:
+        """Σ_j (−e_ij)₊ per rival: what it would save as a second representative."""
+        return self.problem.loads(self.single_costs)[self.rivals]
+
+    def lambda_max(self, squared: bool, *, skip_ties: bool = False) -> float:
+        """Equation (6); 0 if all rows are the same, and inf for q=2 if a rival ties with ℓ."""
+        if not len(self.rivals):
+            return 0.0
+        extra = np.maximum(self.sums[self.rivals] - self.sums[self.single], 0.0)  # 1ᵀe_i
+        if not squared:
+            return float(np.max(extra + 2 * self.savings) / 2)  # max ‖e_i‖₁ / 2
+        problem, own = self.problem, self.cap - self.single_costs
+        cross = problem.loads(self.cap, weights=problem.weights * own)
+        squares = problem.weights @ own**2 - 2 * cross + problem.loads(self.cap, squared=True)
+        is_tied = extra <= self.rounding
+        if not skip_ties and (self.savings[is_tied] > 100 * self.rounding).any():
+            return np.inf
+        ratios = squares[self.rivals][~is_tied] / extra[~is_tied]  # ‖e_i‖₂² / 1ᵀe_i
+        return float(np.sqrt(problem.weights.sum()) / 2 * ratios.max(initial=0.0))
+
+    def default_lam(self, squared: bool) -> float:
+        """The λ at which a representative must save about 2% of what one alone would cost."""
+        problem, rng = self.problem, np.random.default_rng(0)
+        rows = _sample(np.flatnonzero(~problem.banned), SAMPLE_ROWS, rng)
+        if not len(rows):
+            return 1.0
+        targets = _sample(np.flatnonzero(problem.weights), SAMPLE_TARGETS, rng)
+        weights = problem.weights[targets]
+        block = np.clip(
+            problem.costs.block(rows, targets) - problem.floor[targets], 0, self.cap[targets]
+        )
+        near = np.quantile(block, 0.1, axis=0, method="higher")
+        alone = block[np.argmin(block @ weights)]
+        scales = [_trimmed_mean(alone, weights), 5 * _trimmed_mean(near, weights)]
+        scale = min((value for value in scales if value > 0), default=1.0)
+        total, one = problem.weights.sum(), min(weights.mean(), 1.0)
+        size = max(np.sqrt(one), 0.2 * np.sqrt(total)) if squared else max(one, 0.02 * total)
+        row_costs = problem.row_costs[rows]
+        return float(scale * size / (np.median(row_costs[row_costs > 0]) if row_costs.any() else 1))
+
+
+def _sample(items: Ints, limit: int, rng: np.random.Generator) -> Ints:
+    return items if len(items) <= limit else np.sort(rng.choice(items, limit, replace=False))
+
+
+def _trimmed_mean(values: Floats, weights: Floats) -> float:
+    """The mean after clipping at the 90th percentile of the positive values."""
+    positive = values > 0
+    if not positive.any():
+        return 0.0
+    limit = np.quantile(values[positive], 0.9, weights=weights[positive], method="inverted_cdf")
+    return float(np.average(np.minimum(values, limit), weights=weights))

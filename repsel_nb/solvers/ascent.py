@@ -1,0 +1,151 @@
+"""The dual for q=inf, by the augmented Lagrangian method, one price at a time.
+
+    maximise  Σ_j w_j u_j   subject to   load_i ≤ fee_i
+
+The multiplier y_i of row i's constraint is how far that row is open, max_j z_ij. With
+
+    t_i = y_i + ρ_i (load_i − fee_i),
+
+a sweep moves each price u_j to where the rows cheaper than it are open by 1 in all,
+Σ_{d_ij < u_j} (t_i)₊ = 1, and then sets y ← (t)₊. For a given number of rows, a fee common to
+all of them moves after each sweep so that Σ y_i = k.
+"""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..compiled import kernel
+
+
+@kernel
+def ascend(
+    start: Ints,
+    row: Ints,
+    cost: Floats,
+    weights: Floats,
+    cut: Floats,
+    fees: Floats,
+    rho: Floats,
+    damping: Floats,
+    prices: Floats,
+    y: Floats,
+    common_fee: float,
+    k: int,
+    sweeps: int,
+) -> tuple[float, int]:
+    """Update `prices` and `y` in place; return the common fee and the pairs visited.
+
+    A negative `k` leaves the number of rows free.
+    """
+    t = listed_loads(start, row, cost, weights, prices, len(y))
+    for i in range(len(y)):
+        t[i] = y[i] + rho[i] * (t[i] - fees[i] - common_fee)
+    visited = 0
+    one = np.uint64(1)  # Unsigned positions spare numba its check for negative indices.
+    for _ in range(sweeps):
+        for j in range(len(prices)):
+            first, last, old = np.uint64(start[j]), np.uint64(start[j + 1]), prices[j]
+            p, coverage, slope = first, 0.0, damping[j]
+            while p < last and cost[p] < old:
+                i = np.uint32(row[p])
+                coverage += max(t[i], 0.0)
+                slope += rho[i] * (t[i] > 0.0)
+                p += one
+            end = p
+            # Solve coverage(u) + slope · (u − old) = 1, where coverage jumps at each cost.
+            step = 1.0 / (slope * weights[j])
+            new = old + (1.0 - coverage) * step
+            if coverage < 1.0:
+                while p < last and cost[p] < new:
+                    coverage += max(t[np.uint32(row[p])], 0.0)
+                    new = max(cost[p], old + (1.0 - coverage) * step)
+                    p += one
+                end = p
+            else:
+                while p > first and cost[p - one] > new:
+                    p -= one
+                    coverage -= max(t[np.uint32(row[p])], 0.0)
+                    new = min(cost[p], old + (1.0 - coverage) * step)
+            new = min(max(new, 0.0), cut[j]) if weights[j] > 0.0 else 0.0
+            visited += np.int64(end - first) + 4
+            if new != old:
+                prices[j] = new
+                for p in range(first, end):
+                    i = np.uint32(row[p])
+                    t[i] += rho[i] * weights[j] * (max(new, cost[p]) - max(old, cost[p]))
+        shift = max(_fee_shift(t, rho, k), -common_fee) if k >= 0 else 0.0
+        common_fee += shift
+        for i in range(len(y)):
+            shifted = t[i] - rho[i] * shift
+            opening = max(shifted, 0.0)
+            t[i], y[i] = shifted + opening - y[i], opening
+    return common_fee, visited
+
+
+@kernel
+def _fee_shift(t: Floats, rho: Floats, k: int) -> float:
+    """The δ at which Σ_i (t_i − ρ_i δ)₊ = k, by Newton's method from below."""
+    shift = -np.inf
+    for _ in range(len(t) + 1):
+        total, slope = 0.0, 0.0
+        for i in range(len(t)):
+            active = t[i] > rho[i] * shift
+            total += t[i] * active
+            slope += rho[i] * active
+        if slope == 0.0 or (total - k) / slope <= shift:
+            break
+        shift = (total - k) / slope
+    return shift
+
+
+@kernel
+def fill(
+    start: Ints, row: Ints, cost: Floats, weights: Floats, cut: Floats, y: Floats
+) -> tuple[Floats, float]:
+    """Z from its rows' maxima: per pair, the mass when each target takes its cheapest first.
+
+    Also the total cost, if the mass that finds no place pays the cut.
+    """
+    mass = np.zeros(len(row))
+    total = 0.0
+    for j in range(len(cut)):
+        left = 1.0
+        for p in range(start[j], start[j + 1]):
+            mass[p] = min(left, y[row[p]])
+            total += weights[j] * mass[p] * cost[p]
+            left -= mass[p]
+            if left <= 1e-12:
+                left = 0.0
+                break
+        total += weights[j] * left * cut[j]
+    return mass, total
+
+
+@kernel
+def listed_loads(
+    start: Ints, row: Ints, cost: Floats, weights: Floats, prices: Floats, n_rows: int
+) -> Floats:
+    loads = np.zeros(n_rows)
+    for j in range(len(prices)):
+        for p in range(np.uint64(start[j]), np.uint64(start[j + 1])):
+            loads[np.uint32(row[p])] += weights[j] * max(prices[j] - cost[p], 0.0)
+    return loads
+
+
+@kernel
+def describe(
+    start: Ints, row: Ints, cost: Floats, weights: Floats, prices: Floats, y: Floats
+) -> tuple[Floats, Ints]:
+    """Per row, the weight of the targets whose prices reach it; and per target, the most open
+    row that its price reaches, or `len(y)` if none is open."""
+    reach, owner = np.zeros(len(y) + 1), np.empty(len(prices), np.int64)
+    for j in range(len(prices)):
+        best, most = len(y), 0.0
+        for p in range(start[j], start[j + 1]):
+            if cost[p] > prices[j]:
+                break
+            reach[row[p]] += weights[j]
+            if y[row[p]] > most:
+                best, most = row[p], y[row[p]]
+        owner[j] = best
+    return reach, owner

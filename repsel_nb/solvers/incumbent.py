@@ -1,0 +1,97 @@
+"""The best 0/1 solution so far, and the search for a better one near it."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .program import ROUNDING, Answer, Budget, Program
+from .relaxation import P, Relaxation, leading
+from .swaps import SwapSearch
+
+P.update(near=12, top=8, wide=2.0)
+
+
+class Incumbent:
+    def __init__(self, program: Program, tol: float, decide: int | None = None) -> None:
+        """With `decide`, it is enough to know on which side of that value the optimum lies."""
+        self.program, self.tol, self.decide = program, max(tol, ROUNDING), decide
+        self.answer = Answer(np.empty(0, np.int64), np.inf, 0.0)
+        self._is_whole = _has_whole_costs(program)
+
+    @property
+    def value(self) -> float:
+        return self.answer.value
+
+    @property
+    def unbeaten(self) -> float:
+        """A bound at least this high shows that there is no better solution."""
+        rounded = self.value * (1 - ROUNDING)
+        return min(rounded, self.value * (1 + ROUNDING) - 1) if self._is_whole else rounded
+
+    @property
+    def enough(self) -> float:
+        """A bound at least this high meets the tolerance."""
+        if self.decide is not None:
+            return self.decide + 1e-6 if self.value > self.decide else -np.inf
+        return min(self.unbeaten, self.value * (1 - self.tol * (1 - 1e-9)))
+
+    def tightened(self, bound: float) -> float:
+        """The bound, raised to the next value that a solution can have."""
+        if bound >= self.unbeaten:
+            return self.value
+        return max(bound, math.ceil(bound * (1 - ROUNDING))) if self._is_whole else bound
+
+    def offer(self, rows: Ints) -> bool:
+        """Take these rows if they are better, and say whether they were."""
+        rows = np.sort(rows)
+        if self.value < np.inf and np.array_equal(rows, self.answer.rows):
+            return False
+        answer = self.program.evaluate(rows)
+        if answer.value >= self.value:
+            return False
+        self.answer = answer
+        return True
+
+    def round(self, dual: Relaxation) -> None:
+        """Round the relaxation and improve it by swaps among the working rows."""
+        fees = self.program.fees[dual.rows]
+        search = SwapSearch(dual.lists, self.program.weights, dual.cut, fees, dual.k)
+        is_open = search.rounded(dual.y, dual.prices)
+        if search.improve(is_open) < self.value:
+            self.offer(dual.rows[is_open])
+        dual.work += search.work
+
+    def polish(self, dual: Relaxation, budget: Budget, work: float) -> bool:
+        """Swap with nearby and well-loaded rows, and spend `work` on escaping local optima."""
+        program, problem, chosen = self.program, self.program.problem, self.answer.rows
+        cheapest, owner = problem.nearest(chosen)
+        paying = np.minimum(cheapest, program.ceiling)
+        hopeful = np.flatnonzero(dual.costs_of_opening() < self.unbeaten - dual.bound)
+        cluster = owner[problem.home[hopeful]]
+        near = leading(cluster, -paying[problem.home[hopeful]], P["near"])
+        loaded = leading(cluster, (dual.bound_loads - program.fees)[hopeful], P["top"])
+        rows = np.unique(np.concatenate([chosen, dual.rows[dual.y > 0], hopeful[near | loaded]]))
+        cut = np.minimum(np.maximum(paying, dual.prices) + P["wide"] * dual.share, program.ceiling)
+        lists = problem.below(rows, cut)
+        search = SwapSearch(lists, program.weights, cut, program.fees[rows], dual.k)
+        is_open, odds = np.isin(rows, chosen), _kick_odds(dual, rows)
+        kicks = dual.rng.choice(len(rows), size=min(int(work // 2000), 50_000), p=odds)
+        search.improve(is_open, kicks, work)
+        budget.spend(search.work + 10 * len(lists.row))
+        return self.offer(rows[is_open])
+
+
+def _kick_odds(dual: Relaxation, rows: Ints) -> Floats:
+    """Mostly the rows that the relaxation leaves in doubt."""
+    y = np.zeros(dual.program.problem.n_rows)
+    y[dual.rows] = np.clip(dual.y, 0.0, 1.0)
+    odds = y[rows] * (1 - y[rows])
+    odds += (odds.mean() + 1e-3) / 4
+    return odds / odds.sum()
+
+
+def _has_whole_costs(program: Program) -> bool:
+    """Whether every solution's value is a whole number."""
+    parts = (program.weights, program.fees, program.cap, program.problem.floor)
+    return all((part == np.rint(part)).all() for part in parts) and program.problem.costs.is_whole

@@ -1,0 +1,113 @@
+"""Program (4) for q=inf, which is a linear program."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Floats
+from . import ascent, highs
+from .program import ROUNDING, Answer, Budget, Program
+from .relaxation import P, Iterate, Relaxation
+from .swaps import SwapSearch
+
+MAX_ROUNDS = 400
+P.update(patience=8, width=0.3, vgap=1e-3)
+
+
+def solve_linear(program: Program, tol: float, budget: Budget, start: Iterate | None) -> Answer:
+    dual = Relaxation(program, start)
+    tol = max(tol, ROUNDING)
+    best = Answer(dual.rows[:0], np.inf, 0.0)
+    if start is None:
+        dual.price()
+        dual.renew()
+    width, last_vertex = P["width"], 0
+    for round_number in range(1, MAX_ROUNDS + 1):
+        if budget.is_spent:
+            break
+        dual.sweep(P["sweeps"])
+        dual.price()
+        budget.report(dual.bound, best.value)
+        is_open = dual.y > 0.5
+        if _is_near(dual.primal_value(is_open * 1.0), dual.bound, tol):
+            best = _better(best, program.evaluate(dual.rows[is_open]))
+            if best.is_within(tol, dual.bound):
+                break
+        value = dual.primal_value(dual.y)
+        waited = round_number - last_vertex
+        stalled = waited >= P["patience"] and _is_near(value, dual.bound, P["vgap"])
+        if not best.is_within(tol, dual.bound) and (
+            _is_near(value, dual.bound, tol) or stalled or waited >= 4 * P["patience"]
+        ):
+            last_vertex = round_number
+            exact, width = _exact_step(dual, width, tol, budget)
+            best = _better(best, exact)
+        if best.is_within(tol, dual.bound):
+            break
+        dual.renew()
+    if not best.is_within(tol, dual.bound):
+        best = _better(best, _filled(dual, np.where(dual.y > 1e-3, dual.y, 0.0)))
+    return finished(best, dual, tol)
+
+
+def finished(best: Answer, dual: Relaxation, tol: float) -> Answer:
+    """The answer with its bound; a 0/1 one, if rounding and swaps find one that is as good."""
+    if best.Z is not None:
+        program = dual.program
+        fees = program.fees[dual.rows]
+        if program.squared:  # The fee for a row as large as the targets that it reaches.
+            reach, _ = ascent.describe(*dual.lists, program.weights, dual.prices, dual.y)
+            fees = fees * np.sqrt(reach[:-1])
+        search = SwapSearch(dual.lists, program.weights, dual.cut, fees, -1)
+        is_open = search.rounded(dual.y / (dual.y.max(initial=0) + 1e-300) / 2, dual.prices)
+        if not program.squared:
+            search.improve(is_open)
+        whole = program.evaluate(dual.rows[is_open])
+        if whole.is_within(tol, dual.bound) or whole.value <= best.value:
+            best = whole
+    best.bound, best.start = dual.bound, dual.iterate()
+    return best
+
+
+def _exact_step(dual: Relaxation, width: float, tol: float, budget: Budget) -> tuple[Answer, float]:
+    """Solve exactly on the nearly tight rows, with the prices held near where they are."""
+    program = dual.program
+    strain = dual.loads[dual.rows] / program.fees[dual.rows]
+    tight = (dual.y > 0) | (strain > 0.99)
+    rows = dual.rows[tight]
+    shrunk = dual.prices / max(1.0, strain.max(initial=0))
+    low = np.maximum(shrunk - width * dual.share, 0.0)
+    high = np.minimum(dual.prices + width * dual.share, program.ceiling)
+    lists = program.problem.below(rows, high)
+    solution = highs.vertex(lists, program.weights, program.fees[rows], low, high, budget)
+    if solution is None:
+        return Answer(rows, np.inf, 0.0), width
+    y = np.zeros(len(dual.rows))
+    y[tight], prices = solution
+    answer = _filled(dual, y)
+    if answer.is_within(tol, dual.bound):
+        return answer, width
+    if not answer.is_within(tol / 2, float(program.weights @ prices)):
+        width *= 3  # The prices were held too close for this y to be optimal.
+    else:
+        dual.y = y
+    dual.prices = np.minimum(prices, dual.cut)
+    dual.price()
+    return answer, width
+
+
+def _filled(dual: Relaxation, y: Floats) -> Answer:
+    if ((y < 1e-9) | (y > 1 - 1e-9)).all():
+        whole = dual.program.evaluate(dual.rows[y > 0.5])
+        if whole.value < np.inf:
+            return whole
+    mass, _ = ascent.fill(*dual.lists, dual.program.weights, dual.cut, y)
+    return dual.program.blend(dual.rows, dual.lists, dual.cut, mass)
+
+
+def _is_near(value: float, bound: float, tol: float) -> bool:
+    return value - bound <= tol * value
+
+
+def _better(first: Answer, second: Answer) -> Answer:
+    return second if second.value < first.value else first
