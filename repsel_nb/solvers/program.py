@@ -69,9 +69,9 @@ class Program:
         cost = float(self.weights @ np.minimum(cheapest, self.cap))
         if not self.squared:
             return Answer(rows, cost, float(self.fees[rows].sum()))
-        served = cheapest < self.cap
-        sizes = np.bincount(owner[served], self.weights[served], len(rows))
-        return Answer(rows[sizes > 0], cost, float(self.fees[rows] @ np.sqrt(sizes)))
+        # Where a tie goes changes the norms, so this Z is spelled out.
+        served = np.flatnonzero(cheapest < self.cap)
+        return self._answer(cost, np.ones(len(served)), rows[owner[served]], served)
 
     def completed(self, rows: Ints) -> Ints:
         """These rows, and the best row of each target that none of them can serve sensibly."""
@@ -104,10 +104,13 @@ class Program:
         capped = missing > 0
         paid = self.weights[target] @ (mass * cost)
         paid += self.weights[capped] @ (missing[capped] * self.cap[capped])
+        return self._answer(float(paid), mass, row, target)
+
+    def _answer(self, cost: float, mass: Floats, row: Ints, target: Ints) -> "Answer":
         Z = sparse.csr_array((mass, (row, target)), shape=self.problem.costs.shape)
         norms = row_norms(Z, self.weights, self.squared)
         support = np.flatnonzero(norms)
-        return Answer(support, float(paid), float(self.fees[support] @ norms[support]), Z)
+        return Answer(support, cost, float(self.fees[support] @ norms[support]), Z)
 
     def loads(self, prices: Floats) -> Floats:
         loads = self.problem.loads(prices, squared=self.squared)

@@ -53,7 +53,7 @@ def first_iterate(program: Program, rng: np.random.Generator) -> Iterate:
         fee, fees = program.typical_fee, program.fees[np.append(rows, program.best_row[0])[owner]]
         fees = np.where(owner >= 0, fees, fee)
     else:
-        fees = fee = min(gain, weights @ paying / len(rows) or gain) / 2
+        fees = fee = min(gain, weights @ paying / max(len(rows), 1) or gain) / 2 or 1.0
     share = fees / (np.sqrt(size) if program.squared else size)
     prices = np.minimum(paying + share * (owner >= 0), program.ceiling)
     y = np.sqrt(sizes[1:]) if program.squared else np.ones(len(rows))
