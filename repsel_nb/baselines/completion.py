@@ -10,7 +10,7 @@ from ..inputs.responses import MAX_DENSE_CELLS, Responses, check_responses
 from ..reporting import warn
 from ..sec.logistic import entropy, log_loss, probability, residuals
 from ..sec.model import Model, relative_gap
-from ..sec.products import make_table
+from ..sec.products import blas_threads_for, make_table
 from ..sec.solver import MAX_STEPS, solve
 from ..sec.tuning import descending
 from ..sec.validation import TRAINING_SHARE, cross_validate, fold_seed
@@ -109,10 +109,11 @@ def fit_qmc(
     responses = check_responses(Y)
     responses.require_at_most(MAX_QMC_CELLS, "Q-MC", "Use fit_rasch or fit_sec, or part of Y.")
     signs = responses.to_dense()
-    if lam is None:
-        path = descending(_spectral_norm(signs) / 2, 0.85)  # From the λ at which M is zero.
-        lam = cross_validate(responses, _walk, [path], fold_seed(random_state))
-    M, objective, bound = _solve(signs, lam, tol, np.zeros_like(signs))
+    with blas_threads_for(signs.size):
+        if lam is None:
+            path = descending(_spectral_norm(signs) / 2, 0.85)  # From the λ at which M is zero.
+            lam = cross_validate(responses, _walk, [path], fold_seed(random_state))
+        M, objective, bound = _solve(signs, lam, tol, np.zeros_like(signs))
     if relative_gap(objective, bound) > tol:
         warn(f"Q-MC stopped at a gap of {relative_gap(objective, bound):.2g}. Raise tol or lam.")
     U, values, Vt = np.linalg.svd(M, full_matrices=False)

@@ -1,5 +1,6 @@
 """An SEC scene drawn with matplotlib, after Figures 1 and 2 of Lan, Studer and Baraniuk."""
 
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ def draw_scene(scene: SECScene, ax: Axes) -> Axes:
     lines = LineCollection(
         list(scene.positions[scene.edges]),
         linewidths=np.maximum(min(unit, 40) * scene.widths, 0.1),
-        colors=[(LINE, 0.9 if main else 0.3) for main in scene.is_main],
+        colors=[(LINE, 0.9 if main else 0.25) for main in scene.is_main],
         zorder=1,
     )
     colors, eigen = np.array(scene.colors), scene.is_eigen
@@ -86,24 +87,34 @@ def draw_scene(scene: SECScene, ax: Axes) -> Axes:
 
 
 def _label_nodes(scene: SECScene, ax: Axes, unit: float, diameter: float) -> None:
-    """Write each name inside its node if it fits, and otherwise on a tag or below the node."""
-    few_eigen = scene.is_eigen.sum() <= _MAX_TAGS
-    for name, (x, y), color, is_eigen in zip(
-        scene.names, scene.positions, scene.colors, scene.is_eigen, strict=True
-    ):
-        width = unit * (0.85 * CIRCLE_DIAMETER if is_eigen else 0.95 * BOX_SIDE)
-        size = min(width / (_LETTER_WIDTH * max(len(name), 3)), 12)
-        style = {"ha": "center", "zorder": 4, **_AS_TYPED}
-        if size >= (5 if is_eigen and few_eigen else _SMALLEST_FONT):
-            ax.text(x, y, name, size=size, color=text_color(color), va="center_baseline", **style)
-        elif is_eigen and few_eigen:
+    """Write each name inside its node. One too long goes on a tag, or is abridged."""
+    has_tags = scene.is_eigen.sum() <= _MAX_TAGS
+    style = {"ha": "center", "va": "center_baseline", "zorder": 4, **_AS_TYPED}
+    nodes = scene.names, _abridged(scene.names), scene.positions, scene.colors, scene.is_eigen
+    for name, abridged, (x, y), color, is_eigen in zip(*nodes, strict=True):
+        # The room inside the node, in letters of one point.
+        room = unit * (0.85 * CIRCLE_DIAMETER if is_eigen else 0.95 * BOX_SIDE) / _LETTER_WIDTH
+        letters = int(room / _SMALLEST_FONT)
+        if is_eigen and has_tags and max(len(name), 3) > letters:
             tag = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": color}
-            style |= {"bbox": tag, "zorder": 5, "color": "black", "size": 7, "va": "top"}
-            ax.text(x, y - diameter / 2, _shortened(name, 40), **style)
-        elif (letters := int(width / (_LETTER_WIDTH * _SMALLEST_FONT))) >= 3:
-            text = "\n".join(_wrapped(name, letters, 2 + (letters >= 6)))
-            style |= {"size": _SMALLEST_FONT, "color": text_color(color), "va": "center"}
-            ax.text(x, y, text, linespacing=1.0, **style)
+            tag_style = style | {"bbox": tag, "zorder": 5, "color": "black", "size": 7, "va": "top"}
+            ax.text(x, y - diameter / 2, _shortened(name, 40), **tag_style)
+        elif letters >= 3:
+            lines = _wrapped(name if len(name) <= 2 * letters else abridged, letters)
+            size = min(room / max(len(lines[0]), 3), 12)
+            inside = style | ({"va": "center", "linespacing": 1} if len(lines) > 1 else {})
+            ax.text(x, y, "\n".join(lines), size=size, color=text_color(color), **inside)
+
+
+def _abridged(names: list[str]) -> list[str]:
+    """The names with a long beginning or end that they all share replaced by an ellipsis."""
+    if len(set(names)) == 1:
+        return names
+    for _ in range(2):  # Each pass reverses the names, so the second one trims their ends.
+        letters = zip(min(names), max(names), strict=False)
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], letters)))
+        names = [(f"…{name[shared:]}" if shared > 2 else name)[::-1] for name in names]
+    return names
 
 
 def _shortened(name: str, letters: int) -> str:
@@ -113,6 +124,8 @@ def _shortened(name: str, letters: int) -> str:
     return f"{name[: letters // 2]}…{name[len(name) - (letters - 1) // 2 :]}"
 
 
-def _wrapped(name: str, letters: int, n_lines: int) -> list[str]:
-    name = _shortened(name, letters * n_lines)
-    return [name[start : start + letters] for start in range(0, len(name), letters)]
+def _wrapped(name: str, letters: int) -> list[str]:
+    """One or two lines of at most `letters`."""
+    name = _shortened(name, 2 * letters)
+    half = (len(name) + 1) // 2
+    return [name] if len(name) <= letters else [name[:half], name[half:]]

@@ -3,7 +3,7 @@
 import numpy as np
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
-_STRETCH = np.array([1.15, 1 / 1.15])  # Pages and screens are wider than they are high.
+_ASPECT = 1.35  # Pages and screens are wider than they are high.
 
 
 def sunflower(count: int) -> np.ndarray:
@@ -22,46 +22,51 @@ def disc_radii(counts: np.ndarray) -> np.ndarray:
 def pack_discs(radii: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Centres of discs that do not overlap, each as near as it can be to its row of `wanted`.
 
-    A row of NaN asks for any free place near the middle.
+    A row of NaN asks for any place. The discs fill the smallest frame that is found to hold
+    them, so a slider that moves to and fro cannot slowly scatter the picture.
     """
-    compact = np.sqrt(np.sum(radii**2) / 0.55)  # The radius of a fair packing.
     has_wish = ~np.isnan(wanted[:, 0])
-    wanted = np.nan_to_num(wanted)
-    # Wishes that stray outside it are drawn in, or a slider would slowly scatter the picture.
-    reach = np.linalg.norm(wanted / _STRETCH, axis=1)
-    wanted *= np.minimum(1, (compact - 0.8 * radii) / np.maximum(reach, 1e-9))[:, None]
     order = np.lexsort((-radii, ~has_wish))
-    if not has_wish.any() and len(radii) > 1:
-        wanted[order[0], 0] = -radii[order[1]]  # The two largest share the middle.
-
-    half_width = 1.4 * compact
-    while (centres := _place(radii, wanted, order, half_width)) is None:
-        half_width *= 1.5
-    return centres
+    # Discs that keep their places cannot be packed as tightly.
+    area = np.pi * np.sum(radii**2) / (0.5 if has_wish.any() else 0.75)
+    half_height = max(np.sqrt(area / _ASPECT) / 2, radii.max() + 0.2)
+    while True:
+        corner = half_height * np.array([_ASPECT, 1])
+        centres = _place(radii, wanted, order, corner)
+        if centres is not None:
+            return centres
+        half_height *= 1.05
 
 
 def _place(
-    radii: np.ndarray, wanted: np.ndarray, order: np.ndarray, half_width: float
+    radii: np.ndarray, wanted: np.ndarray, order: np.ndarray, corner: np.ndarray
 ) -> np.ndarray | None:
-    """Put each disc on the nearest free point of a grid, or give up if there is none."""
-    ticks = np.linspace(-half_width, half_width, int(np.clip(6 * half_width, 40, 400)))
-    clearance = np.full((len(ticks), len(ticks)), np.inf)  # To the edge of the nearest disc.
+    """Put each disc on a free point of a grid between ±`corner`, or give up if there is none."""
+    spacing = max(0.22, corner[1] / 150)
+    xs, ys = (np.arange(-edge, edge, spacing) for edge in corner)
+    # How far each grid point is from the frame and from the edge of every disc so far.
+    clearance = np.minimum(corner[0] - np.abs(xs[:, None]), corner[1] - np.abs(ys))
     centres = np.full_like(wanted, np.inf)
-
-    def near(middle: np.ndarray, distance: float) -> tuple[slice, slice]:
-        starts, stops = np.searchsorted(ticks, [middle - distance, middle + distance])
-        return slice(starts[0], stops[0]), slice(starts[1], stops[1])
-
     for disc in order:
-        centre, radius = wanted[disc], radii[disc]
-        if (np.hypot(*(centres - centre).T) < radii + radius - 1e-9).any():
-            across, up = ((ticks[:, None] - centre) / _STRETCH).T ** 2
-            cost = np.where(clearance >= radius, across[:, None] + up, np.inf)
-            if np.isinf(cost.min()):
+        radius = radii[disc]
+        centre = np.clip(wanted[disc], radius - corner, corner - radius)
+        if np.isnan(centre[0]) or (np.hypot(*(centres - centre).T) < radii + radius - 1e-9).any():
+            fits = clearance >= radius
+            if not fits.any():
                 return None
-            centre = ticks[list(np.unravel_index(cost.argmin(), cost.shape))]
+            if np.isnan(centre[0]):  # From the top left, as one reads.
+                up, across = divmod(fits.T[::-1].argmax(), len(xs))
+                centre = np.array([xs[across], ys[-1 - up]])
+            else:
+                distance = (xs[:, None] - centre[0]) ** 2 + (ys - centre[1]) ** 2
+                across, up = divmod(np.where(fits, distance, np.inf).argmin(), len(ys))
+                centre = np.array([xs[across], ys[up]])
         centres[disc] = centre
-        xs, ys = near(centre, radius + radii.max())
-        gaps = np.hypot(ticks[xs, None] - centre[0], ticks[ys] - centre[1]) - radius
-        np.minimum(clearance[xs, ys], gaps, out=clearance[xs, ys])
+        reach = (radius + radii.max()) * np.array([-1, 1])
+        near = (
+            slice(*xs.searchsorted(centre[0] + reach)),
+            slice(*ys.searchsorted(centre[1] + reach)),
+        )
+        gaps = np.hypot(xs[near[0], None] - centre[0], ys[near[1]] - centre[1]) - radius
+        np.minimum(clearance[near], gaps, out=clearance[near])
     return centres

@@ -6,6 +6,8 @@ to the one chosen item that explains most of its variance, and the total is maxi
 choice and swaps. Problem (P) is then solved on the chosen columns.
 """
 
+from itertools import cycle, islice
+
 import numpy as np
 
 from ..reporting import progress
@@ -40,6 +42,11 @@ class Chooser:
         overlap *= overlap
         size += 1  # A ridge, so that one or two answers in common prove little.
         overlap /= size
+        # An item is worth to itself what it is worth to its closest fellow, and a little more to
+        # break ties. Its whole variance would favour items that are like no other.
+        own = np.arange(len(items)), items
+        variance, overlap[own] = overlap[own], 0
+        overlap[own] = overlap.max(axis=1) + 1e-3 * variance
         return overlap.astype(np.float32)
 
     def choose(self, k: int) -> np.ndarray:
@@ -48,22 +55,22 @@ class Chooser:
         chosen = self._candidates[_greedy(self._held, k)]
         chosen = np.concatenate([chosen, self._candidates[len(chosen) : k]])
         gains = self._gains(chosen)
-        parts = list(batches(n, max(2**17 // n, 4)))
-        n_visits = _SEARCHED_CELLS // (n * parts[0].stop)
+        size = max(2**17 // n, 4)
+        parts = list(batches(n, size))
         ranking, unchanged = _rank(gains), 0
-        with progress(desc="Choosing eigen-items", unit=" batches") as bar:
-            while unchanged < len(parts) and n_visits > 0:
-                part = parts[0]
+        visits = islice(cycle(parts), _SEARCHED_CELLS // (n * size))
+        with progress(visits, desc="Choosing eigen-items", unit=" batches") as bar:
+            for part in bar:
                 items = self._candidates[part]
                 is_held = part.start + len(items) <= len(self._held)
                 offers = self._held[part] if is_held else self._gains(items)
-                unchanged, n_visits = unchanged + 1, n_visits - 1
+                unchanged += 1
                 while swap := _best_swap(offers, *ranking, k, np.isin(items, chosen)):
                     entering, leaving = swap
                     chosen[leaving], gains[leaving] = items[entering], offers[entering]
                     ranking, unchanged = _rank(gains), 1
-                parts = [*parts[1:], part]
-                bar.update()
+                if unchanged == len(parts):
+                    break
         return np.sort(chosen)
 
 

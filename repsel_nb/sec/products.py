@@ -6,11 +6,13 @@ residuals are flat vectors with one number per cell of the table.
 """
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
 from ..compiled import kernel
 from ..inputs.responses import Responses
+from ..workers import one_blas_thread
 
 # BLAS on every cell beats a walk over the observed ones from about this share observed.
 _DENSE_FROM = 0.15
@@ -20,6 +22,11 @@ def batches(count: int, size: float) -> Iterator[slice]:
     """Slices that cover `range(count)`, each of about `size` and at least one."""
     size = max(1, int(size))
     return (slice(start, start + size) for start in range(0, count, size))
+
+
+def blas_threads_for(n_cells: int) -> AbstractContextManager:
+    """Let BLAS use threads only where the products are large enough to gain from them."""
+    return one_blas_thread() if n_cells < 300_000 else nullcontext()
 
 
 class DenseTable:

@@ -10,7 +10,7 @@ from ..inputs.responses import check_responses
 from ..reporting import progress, warn
 from .choice import Chooser
 from .model import SIDES, Model, Solution, axes_of
-from .products import make_table
+from .products import blas_threads_for, make_table
 from .result import SECFit
 from .solver import require_room, solve
 from .tuning import LIGHTEST, choose_penalties, largest_lam
@@ -81,7 +81,7 @@ class SECSession:
             raise ValueError("With lam and gamma both 0 the weights can grow without limit.")
         counts = None if k is None else self._check_counts(k)
         request = lam, gamma, counts
-        with self._lock:
+        with self._lock, blas_threads_for(self._table.signs.size):
             if request in self._fits:
                 fit = self._fits.pop(request)
             else:

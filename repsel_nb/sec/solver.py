@@ -15,7 +15,7 @@ from .model import Model, Solution, relative_gap
 from .penalty import dual_scale, penalty, proximal_step
 from .products import Table, batches
 
-MAX_WEIGHTS = 25_000_000  # Five arrays of this many numbers take 1 GB.
+MAX_WEIGHTS = 12_000_000  # Per side, which keeps five arrays of them: half a gigabyte.
 MAX_STEPS = 20_000
 _STEPS_PER_CHECK = 8
 
@@ -54,12 +54,13 @@ class _Side:
         """Drop idle columns, add those that most want to enter, and say how many entered."""
         busy = self.x.any(axis=1) | self.ahead.any(axis=1) | (loads[self.items] > lam)
         outside = np.setdiff1d(np.flatnonzero(loads > lam), self.items, assume_unique=True)
-        room = max(16, int(busy.sum()), 30_000 // len(loads))
+        n, n_busy = len(loads), int(busy.sum())
+        require_room(n_busy + min(len(outside), 1), n, "Raise lam, or pass k.")
+        room = min(max(16, n_busy, 30_000 // n), MAX_WEIGHTS // n - n_busy)
         entering = outside[np.argsort(-loads[outside], kind="stable")[:room]]
         if len(entering) or not busy.all():
             items = np.concatenate([self.items[busy], entering])
-            require_room(len(items), len(loads), "Raise lam, or pass k.")
-            zeros = np.zeros((len(entering), len(loads)), self.x.dtype)
+            zeros = np.zeros((len(entering), n), self.x.dtype)
             self._hold(
                 items, np.vstack([self.x[busy], zeros]), np.vstack([self.ahead[busy], zeros])
             )
@@ -98,8 +99,8 @@ def require_room(count: int, n_items: int, advice: str) -> None:
     """Refuse a working set of `count` columns that would not fit."""
     if count * n_items > MAX_WEIGHTS:
         raise TooManyWeightsError(
-            f"This fit needs the weights of {count:,} eigen-items on {n_items:,} items, and the "
-            f"limit is {MAX_WEIGHTS:,} weights. {advice}"
+            f"This fit needs the weights of at least {count:,} eigen-items on {n_items:,} items, "
+            f"and the limit is {MAX_WEIGHTS:,} weights. {advice}"
         )
 
 
