@@ -2,6 +2,10 @@
 
 import colorsys
 
+import numpy as np
+
+from ..arrays import Ints
+
 # Okabe and Ito's colour-blind-safe hues without black and yellow, which vanish on a dark and a
 # light page, then four from Paul Tol's schemes.
 _BASE = (
@@ -42,6 +46,30 @@ def cluster_colors(count: int) -> list[str]:
     return [cluster_color(number) for number in range(count)]
 
 
+def cluster_hues(labels: Ints, count: int, previous: Ints | None = None) -> Ints:
+    """A palette number for each of `count` clusters, given each item's cluster or -1.
+
+    Larger clusters choose first. With each item's `previous` palette number, a cluster takes
+    the one that most of its items had, so that colours stay put while a slider moves.
+    """
+    served = labels >= 0
+    order = np.argsort(-np.bincount(labels[served], minlength=count), kind="stable")
+    hues = np.full(count, -1)
+    # A shade from a crowded picture is given up once the plainer colours suffice.
+    in_use = min(max(count, len(_BASE)), HUE_COUNT)
+    if previous is not None:
+        voters = served & (previous >= 0) & (previous < in_use)
+        votes = np.bincount(labels[voters] * in_use + previous[voters], minlength=count * in_use)
+        votes = votes.reshape(count, in_use)[order]
+        has_wish, wishes = votes.any(axis=1), votes.argmax(axis=1)
+        granted, first = np.unique(wishes[has_wish], return_index=True)
+        hues[order[has_wish][first]] = granted
+    newcomers = order[hues[order] < 0]
+    free = np.concatenate([np.setdiff1d(np.arange(in_use), hues), np.arange(count) % in_use])
+    hues[newcomers] = free[: len(newcomers)]
+    return hues
+
+
 def text_color(fill: str) -> str:
     """Black or white, whichever reads better on `fill`."""
     red, green, blue = (channel**2.2 for channel in _channels(fill))
@@ -50,3 +78,8 @@ def text_color(fill: str) -> str:
 
 def _channels(color: str) -> list[float]:
     return [byte / 255 for byte in bytes.fromhex(color[1:])]
+
+
+HUE_COUNT = 60
+PALETTE = (*cluster_colors(HUE_COUNT), UNASSIGNED)
+"""The colours of a selection's clusters, which repeat beyond `HUE_COUNT`. Index -1 is grey."""

@@ -1,0 +1,104 @@
+"""`plot`, the static picture of any result."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from ..sec import SECFit
+from ..selection import LambdaPath, Selection
+from ..selection.theorems import thresholds_of
+from .draw_path import draw_path
+from .draw_selection import draw_images, draw_points, draw_z, images_size
+from .groups import read_groups
+from .images import Images
+from .layout import place_items
+from .points_scene import points_scene
+from .sec_graph import draw_sec
+from .z_scene import z_scene
+
+KINDS = ("points", "Z", "images")
+
+
+def plot(
+    result: Selection | LambdaPath | SECFit,
+    *,
+    kind: str | None = None,
+    coords: Any = None,
+    images: Any = None,
+    groups: Any = None,
+    side: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a selection, a path or an SEC fit with matplotlib, and return the Axes.
+
+    A path is drawn as the count against λ, with its thresholds and the ranges over which the
+    chosen set stays the same. An SEC fit is drawn as a graph of clusters. For a picture that
+    follows a slider, use `explore` or `explore_sec`.
+
+    Parameters
+    ----------
+    kind : {"points", "Z", "images"}, optional
+        For a selection: points in the colour of their representative; Z ordered into blocks; or
+        the representatives' images. By default "images" if there are any, else "points".
+    coords : array of shape (items, 2), optional
+        Where the points go. By default, the first two principal components of feature rows, or
+        the classical scaling of a matrix. For candidates × targets: the targets' places, or a
+        pair (the candidates', the targets').
+    images : array of shape (rows, height, width[, 3 or 4]), or a list of images, optional
+        One per row. Flattened square grey images are accepted too.
+    groups : one label per item, optional
+        Known classes. They colour the points or an SEC graph, give Z its blocks, and add
+        Theorem 2's thresholds to a path.
+    side : {"rows", "columns"}, optional
+        For an SEC fit; by default the columns, if they were fitted.
+    ax : Axes, optional
+        By default those of a new figure.
+
+    Examples
+    --------
+    >>> import repsel_nb as rs
+    >>> rs.plot(rs.select([0, 1, 2, 10, 11, 12], metric="euclidean", k=2)).get_title()
+    '2 representatives for 6 points'
+    """
+    if isinstance(result, SECFit):
+        _refuse_unused("an SEC fit", kind=kind, coords=coords, images=images)
+        return draw_sec(result, ax or _new_axes(9, 7), side=side, groups=groups)
+    if isinstance(result, LambdaPath):
+        _refuse_unused("a path", kind=kind, coords=coords, images=images, side=side)
+        thresholds = (
+            result.thresholds
+            if groups is None
+            else thresholds_of(result._session, result._request.q, groups)
+        )
+        return draw_path(result, thresholds, ax or _new_axes(7, 3.6))
+    if not isinstance(result, Selection):
+        raise TypeError(
+            f"plot draws what select, lambda_path or fit_sec returns, not {type(result).__name__}."
+        )
+    _refuse_unused("a selection", side=side)
+    kind = kind or ("points" if images is None else "images")
+    if kind not in KINDS:
+        raise ValueError(f'kind must be "points", "Z" or "images", not {kind!r}.')
+    source = result.source
+    classes = read_groups(groups, source)
+    if kind == "Z":
+        return draw_z(z_scene(result, classes), ax or _new_axes(5, 5))
+    pictures = None if images is None else Images(images, source)
+    if kind == "points":
+        scene = points_scene(result, place_items(source, coords))
+        return draw_points(scene, ax or _new_axes(6, 5), groups=classes, images=pictures)
+    if pictures is None:
+        raise ValueError('kind="images" needs images, one for each row.')
+    return draw_images(result, pictures, ax or _new_axes(*images_size(result, pictures)))
+
+
+def _refuse_unused(what: str, **arguments: Any) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise ValueError(f"{name} has no meaning in the picture of {what}. Leave it out.")
+
+
+def _new_axes(width: float, height: float) -> Axes:
+    import matplotlib.pyplot as plt  # Only here, since widgets draw from other threads.
+
+    return plt.subplots(figsize=(width, height), layout="constrained")[1]

@@ -1,0 +1,153 @@
+"""The scenes of a selection, drawn with matplotlib. Nothing here touches pyplot."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.offsetbox import AnnotationBbox, OffsetImage
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
+
+from ..arrays import Floats, Ints
+from ..selection import Selection
+from ..selection.result import counted
+from .groups import MAX_LEGEND, Groups
+from .images import Images
+from .palette import LINE, PALETTE, cluster_hues
+from .points_scene import PointsScene, largest_first
+from .z_scene import ZScene
+
+MAX_IMAGES = 100
+_COLORS = to_rgba_array(PALETTE)
+_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+_POINTS_PER_PIXEL = 0.75
+_CELL_INCHES, _CELL_GAP, _CAPTION = 0.8, 0.14, 0.3
+
+
+def draw_points(
+    scene: PointsScene, ax: Axes, *, groups: Groups | None = None, images: Images | None = None
+) -> Axes:
+    """Points in the colour of their representative or group; representatives ringed or pictured."""
+    xy, first_row, caption = scene.layout
+    targets, chosen = xy[: len(scene.labels)], xy[first_row + scene.rows]
+    colors = _COLORS[groups.hues if groups else scene.target_hues]
+    chosen_colors = colors[scene.rows] if groups and not first_row else _COLORS[scene.hues]
+    served = scene.labels >= 0
+    if scene.has_spokes:
+        spokes = np.stack([targets[served], chosen[scene.labels[served]]], axis=1)
+        ax.add_collection(
+            LineCollection(list(spokes), colors=colors[served], alpha=0.3, linewidths=0.6, zorder=0)
+        )
+    area = (2 * _POINTS_PER_PIXEL * scene.point_radius) ** 2
+    ax.scatter(*targets[served].T, s=area, c=colors[served], lw=0, alpha=0.8, rasterized=area < 4)
+    ring = (2 * _POINTS_PER_PIXEL * scene.representative_radius) ** 2
+    ink = ax.title.get_color()
+    ax.scatter(*chosen.T, s=ring, c=chosen_colors, edgecolors=ink, lw=ring**0.5 / 9, zorder=3)
+    if not served.all():
+        ax.scatter(targets[~served, 0], targets[~served, 1], s=area, c=LINE, marker="x", lw=1)
+    if images and scene.has_thumbnails:
+        for row, place, color in zip(scene.rows, chosen, chosen_colors, strict=True):
+            image = images.thumbnail(row, 96).convert("RGBA")
+            box = OffsetImage(np.asarray(image), zoom=22 / image.height, interpolation="nearest")
+            frame = {"edgecolor": color, "facecolor": color}
+            ax.add_artist(AnnotationBbox(box, tuple(place), pad=0.12, bboxprops=frame, zorder=4))
+    if groups and groups.legend:
+        dots = [Line2D([], [], marker="o", ls="", color=color) for color in groups.legend.values()]
+        legend = ax.legend(
+            dots, ["-"] * len(dots), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+        )
+        for text, name in zip(legend.get_texts(), groups.legend, strict=True):
+            text.set(text=name, **_AS_TYPED)
+    ax.set_title(scene.title)
+    ax.set_aspect("equal", adjustable="datalim")
+    if caption:
+        ax.set(xticks=[], yticks=[], xlabel=caption)
+    return ax
+
+
+def draw_z(scene: ZScene, ax: Axes) -> Axes:
+    """Each nonzero row in its cluster's colour, fainter where z_ij is smaller."""
+    ax.add_collection(
+        PolyCollection(
+            _corners(scene.blocks),
+            facecolors=_faded(scene.block_hues, 0.1),
+            edgecolors=_faded(scene.block_hues, 0.7),
+            linewidths=0.7,
+        )
+    )
+    height, width = max(len(scene.rows), 1), len(scene.columns)
+    # However many rows there are, each nonzero one stays thick enough to see.
+    grow = np.maximum([width / 400, height / 130], 1) / 2 - 0.5
+    boxes = scene.runs + np.concatenate([-grow, grow])
+    colors = _faded(scene.run_hues, scene.run_opacities)
+    ax.add_collection(
+        PolyCollection(_corners(boxes), facecolors=colors, lw=0, snap=False, zorder=3)
+    )
+    ax.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
+    ax.set_box_aspect(1)
+    how = {"original": "", "cluster": ", by cluster", "groups": ", by group"}[scene.order]
+    ax.set(xlabel=f"targets j{how}", ylabel=f"rows i{how}")
+    ax.set_title(f"Z: {scene.caption}", fontsize="medium")
+    for axis, sides in [(ax.xaxis, [0, 2]), (ax.yaxis, [1, 3])]:
+        if scene.order == "original":
+            axis.set_major_locator(MaxNLocator(5, integer=True))
+        elif 0 < len(scene.block_names) <= MAX_LEGEND:
+            axis.set_ticks(
+                scene.blocks[:, sides].mean(axis=1) - 0.5, scene.block_names, **_AS_TYPED
+            )
+        else:
+            axis.set_ticks([])
+    return ax
+
+
+def images_size(selection: Selection, images: Images) -> tuple[float, float]:
+    """Inches of a figure that suits `draw_images`."""
+    across, down = _grid(min(len(selection.representatives), MAX_IMAGES), images)
+    cell = _CELL_INCHES * (1.5 if images.aspect < 1 else 1.0)
+    return max(across * cell, 4), down * cell * (images.aspect + _CAPTION) / (1 + _CELL_GAP) + 0.45
+
+
+def draw_images(selection: Selection, images: Images, ax: Axes, hues: Ints | None = None) -> Axes:
+    """The representatives in the order of the data, each above the size of its cluster."""
+    rows, sizes = selection.representatives, selection.sizes
+    hues = cluster_hues(selection.labels, len(rows)) if hues is None else hues
+    shown = np.sort(largest_first(selection, MAX_IMAGES))
+    across, down = _grid(len(shown), images)
+    step = 1 + _CELL_GAP, images.aspect + _CAPTION
+    for place, cluster in enumerate(shown):
+        image = images.thumbnail(rows[cluster], 256).convert("RGBA")
+        scale = min(1 / image.width, images.aspect / image.height)
+        width, height = scale * image.width, scale * image.height
+        left, top = place % across * step[0] + (1 - width) / 2, place // across * step[1]
+        ax.imshow(image, extent=(left, left + width, top + height, top))
+        color = PALETTE[hues[cluster]]
+        ax.add_patch(Rectangle((left, top), width, height, fill=False, ec=color, lw=2.5))
+        label = f"{sizes[cluster]:,}"
+        ax.text(left + width / 2, top + height + 0.07, label, ha="center", va="top", size="small")
+    margin = _CELL_GAP / 2
+    ax.set(xlim=(-margin, across * step[0] - margin), ylim=(down * step[1], -margin), aspect=1)
+    ax.set_axis_off()
+    some = f"The {len(shown)} largest of " if len(shown) < len(rows) else ""
+    title = f"{some}{counted(len(rows), 'representative')}, with cluster sizes"
+    ax.set_title(title, fontsize="medium")
+    return ax
+
+
+def _grid(count: int, images: Images) -> tuple[int, int]:
+    down = max(math.ceil(count / (7 if images.aspect < 1 else 12)), 1)
+    return max(math.ceil(count / down), 1), down
+
+
+def _corners(boxes: Floats) -> Any:
+    """Boxes as polygons, with entry (i, j) centred on x = j and y = i."""
+    return boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] - 0.5
+
+
+def _faded(hues: Ints, opacity: Any) -> Floats:
+    colors = _COLORS[hues]
+    colors[:, 3] = opacity
+    return colors
