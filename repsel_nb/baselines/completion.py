@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..inputs.numbers import checked_number
 from ..inputs.responses import MAX_DENSE_CELLS, Responses, check_responses
 from ..reporting import warn
 from ..sec.logistic import entropy, log_loss, probability, residuals
@@ -104,8 +105,7 @@ def fit_qmc(
     A. S. Lan, C. Studer and R. G. Baraniuk, "Matrix Recovery from Quantized and Corrupted
     Measurements".
     """
-    if lam is not None and not 0 < lam < np.inf:
-        raise ValueError(f"lam must be a finite number above 0; got {lam!r}.")
+    lam, tol = None if lam is None else checked_number(lam, "lam"), checked_number(tol, "tol")
     responses = check_responses(Y)
     responses.require_at_most(MAX_QMC_CELLS, "Q-MC", "Use fit_rasch or fit_sec, or part of Y.")
     signs = responses.to_dense()

@@ -67,6 +67,8 @@ def compare_predictions(
     'Q-MC'
     """
     functions = _look_up(methods)
+    if not functions:
+        raise ValueError("methods must name at least one method.")
     responses = check_responses(Y)
     responses.require_at_most(MAX_DENSE_CELLS, "compare_predictions", "Use part of Y.")
     n_entries = len(responses.signs)
@@ -87,7 +89,7 @@ def compare_predictions(
     index = pd.Index(list(functions), name="method").repeat(n_trials)
     scores = pd.DataFrame(list(results), index, ["accuracy", "log_loss"])
     by_method = scores.groupby("method", sort=False)
-    return by_method.mean().join(by_method.std(), rsuffix="_std").sort_index(axis="columns")
+    return by_method.mean().join(by_method.std().add_suffix("_std")).sort_index(axis="columns")
 
 
 def _look_up(methods: Sequence[str] | Mapping[str, Method] | None) -> Mapping[str, Method]:
@@ -117,6 +119,8 @@ def _run_trial(
     if chances.shape != shape:
         raise ValueError(f"A method must predict an array of shape {shape}; got {chances.shape}.")
     chances = chances[rows[hidden], columns[hidden]]
+    if not ((chances >= 0) & (chances <= 1)).all():
+        raise ValueError("A method must predict a chance between 0 and 1 for every hidden answer.")
     of_truth = np.where(signs[hidden] > 0, chances, 1 - chances)
     # An even chance is a coin toss: half right.
     accuracy = np.mean((np.sign(of_truth - 0.5) + 1) / 2)

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+MAX_ANSWERS = 10_000_000  # Also the most rows, and the most columns.
 MAX_DENSE_CELLS = 25_000_000
 _NOUNS = ("row", "column")
 
@@ -65,8 +66,12 @@ class Responses:
     def positions(self, axis: int, wanted: Any) -> np.ndarray:
         """Where the wanted rows or columns are: labels for a DataFrame, otherwise positions."""
         self.require_unique_names(axis)
-        wanted = pd.Index(wanted if pd.api.types.is_list_like(wanted) else [wanted])
-        found = self.names(axis).get_indexer(wanted)
+        names = self.names(axis)
+        is_one = not pd.api.types.is_list_like(wanted) or (
+            isinstance(wanted, tuple) and isinstance(names, pd.MultiIndex)
+        )
+        wanted = pd.Index([wanted] if is_one else wanted)
+        found = names.get_indexer(wanted)
         if (found < 0).any():
             kind = "labelled" if self.labels else "at position"
             raise ValueError(f"Y has no {_NOUNS[axis]} {kind} {wanted[found < 0].tolist()[0]!r}.")
@@ -90,8 +95,15 @@ def check_responses(Y: Any) -> Responses:
             "Y must be a matrix of learners × questions, with rows of one length and at least "
             f"one cell; got shape {Y.shape}."
         )
+    if max(Y.shape) > MAX_ANSWERS:
+        raise ValueError(
+            f"Y has {Y.shape[0]:,} rows and {Y.shape[1]:,} columns, and the limit is "
+            f"{MAX_ANSWERS:,} of each. Number learners and questions from 0, as "
+            "pandas.factorize does, instead of using their IDs as positions."
+        )
     labels = (Y.index.copy(deep=True), Y.columns.copy(deep=True)) if hasattr(Y, "iloc") else None
-    rows, columns, values, as_given = _stored_cells(Y) if sparse.issparse(Y) else _filled_cells(Y)
+    read = _stored_cells if sparse.issparse(Y) else _filled_cells
+    rows, columns, values, as_given, zero_filled = read(Y)
     cells = Responses(rows.astype(np.intp), columns.astype(np.intp), values, Y.shape, labels)
 
     has_minus, has_zero, has_plus = ((values == code).any() for code in (-1, 0, 1))
@@ -109,7 +121,7 @@ def check_responses(Y: Any) -> Responses:
             "Y holds -1 and 0 but no +1, so 0 could mean right, wrong or unobserved. "
             "Code right answers as 1, wrong ones as 0 and blanks as NaN."
         )
-    if has_minus and has_zero:
+    if zero_filled or (has_minus and has_zero):
         return replace(cells.subset(values != 0), coding="-1/+1 with 0 for unobserved")
     if has_minus:
         return cells
@@ -118,18 +130,33 @@ def check_responses(Y: Any) -> Responses:
     return replace(cells, signs=2 * values - 1, coding=coding)
 
 
-def _filled_cells(Y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Row, column, number (NaN if it is none) and content of each cell that is not blank."""
+class _Cells(NamedTuple):
+    """The cells that are not blank."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray  # NaN where the content is no number.
+    as_given: np.ndarray
+    zero_filled: bool = False  # Whether zeros were found to be blanks, and left out.
+
+
+def _filled_cells(Y: Any) -> _Cells:
     content = np.asarray(Y)
-    blank = pd.isna(content) | (Y.mask if np.ma.isMaskedArray(Y) else False)
-    rows, columns = np.nonzero(~blank)
+    filled = ~(pd.isna(content) | (Y.mask if np.ma.isMaskedArray(Y) else False))
+    is_numeric = content.dtype.kind in "biuf"
+    # Most of a large zero-filled matrix is zeros, and listing them would take gigabytes.
+    zero_filled = is_numeric and all(((content == code) & filled).any() for code in (-1, 0, 1))
+    if zero_filled:
+        filled &= content != 0
+    _require_few(np.count_nonzero(filled))
+    rows, columns = np.nonzero(filled)
     content = content[rows, columns]
-    if content.dtype.kind in "biuf":
-        return rows, columns, content.astype(float), content
+    if is_numeric:
+        return _Cells(rows, columns, content.astype(float), content, zero_filled)
     codes, distinct = pd.factorize(content.astype(object))
     numbers = np.array([_number(cell) for cell in distinct], dtype=float)
     kept = np.array([str(cell).strip() != "" for cell in distinct], dtype=bool)[codes]
-    return rows[kept], columns[kept], numbers[codes[kept]], content[kept]
+    return _Cells(rows[kept], columns[kept], numbers[codes[kept]], content[kept])
 
 
 def _number(cell: Any) -> float:
@@ -139,8 +166,9 @@ def _number(cell: Any) -> float:
         return np.nan
 
 
-def _stored_cells(Y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """As `_filled_cells`, for a sparse matrix, whose stored zeros are real."""
+def _stored_cells(Y: Any) -> _Cells:
+    """The cells of a sparse matrix, whose stored zeros are real."""
+    _require_few(Y.nnz)
     stored = Y.tocoo()
     order = np.lexsort((stored.col, stored.row))
     order = order[~np.isnan(stored.data[order])]
@@ -151,7 +179,16 @@ def _stored_cells(Y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarra
             f"Y stores more than one answer at row {rows[repeated[0]]}, column "
             f"{columns[repeated[0]]}. Keep one attempt per learner and question."
         )
-    return rows, columns, np.where(np.isreal(content), content.real, np.nan).astype(float), content
+    values = np.where(np.isreal(content), content.real, np.nan).astype(float)
+    return _Cells(rows, columns, values, content)
+
+
+def _require_few(n_answers: int) -> None:
+    if n_answers > MAX_ANSWERS:
+        raise ValueError(
+            f"Y holds {n_answers:,} answers, and the limit is {MAX_ANSWERS:,}. "
+            "Use a sample of the learners."
+        )
 
 
 def _refuse_other_scores(cells: Responses, as_given: np.ndarray) -> None:

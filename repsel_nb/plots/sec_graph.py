@@ -89,7 +89,7 @@ def draw_scene(scene: SECScene, ax: Axes) -> Axes:
 def _label_nodes(scene: SECScene, ax: Axes, unit: float, diameter: float) -> None:
     """Write each name inside its node. One too long goes on a tag, or is abridged."""
     has_tags = scene.is_eigen.sum() <= _MAX_TAGS
-    style = {"ha": "center", "va": "center_baseline", "zorder": 4, **_AS_TYPED}
+    style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 4, **_AS_TYPED}
     nodes = scene.names, _abridged(scene.names), scene.positions, scene.colors, scene.is_eigen
     for name, abridged, (x, y), color, is_eigen in zip(*nodes, strict=True):
         # The room inside the node, in letters of one point.

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from ..sec import SECFit
 from ..sec.model import SIDES
-from .palette import cluster_color, cluster_colors
+from .palette import cluster_color, cluster_colors, cluster_hues
 from .sec_layout import disc_radii, pack_discs, sunflower
 
 CIRCLE_DIAMETER = 1.05
@@ -89,7 +89,8 @@ def sec_scene(
 
     order = np.lexsort((-strongest, ~is_eigen, labels))
     discs = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-    hues = _hues(discs, leaders, previous)
+    hues = np.append(cluster_hues(labels, len(items), previous.hues if previous else None), -1)
+    hues = hues[labels]
     shades, legend = (hues, {}) if groups is None else _read_groups(groups, fit, axis)
     palette = [*cluster_colors(shades.max() + 1), cluster_color(-1)]
     edges, edge_weights, is_main = _edges(items, weights, leaders, cutoff)
@@ -131,25 +132,6 @@ def _positions(
             travel = cdist(previous.positions[outer], positions[outer], "sqeuclidean")
             positions[outer] = positions[outer[linear_sum_assignment(travel)[1]]]
     return positions
-
-
-def _hues(discs: list[np.ndarray], leaders: np.ndarray, previous: SECScene | None) -> np.ndarray:
-    """Larger clusters choose first: the colour that most of their nodes had, or a free one."""
-    hues = np.full(len(leaders), -1)
-    clusters = sorted((disc for disc in discs if leaders[disc[0]] >= 0), key=len, reverse=True)
-    taken, newcomers = {-1}, []
-    for disc in clusters:
-        hue = int(np.bincount(previous.hues[disc] + 1).argmax()) - 1 if previous else -1
-        # A shade from a crowded picture is given up once the plainer colours suffice.
-        if hue in taken or hue >= max(len(clusters), 10):
-            newcomers.append(disc)
-        else:
-            hues[disc] = hue
-            taken.add(hue)
-    free = (hue for hue in range(len(clusters)) if hue not in taken)
-    for disc in newcomers:
-        hues[disc] = next(free)
-    return hues
 
 
 def _edges(

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, nullcontext
 import numpy as np
 
 from ..compiled import kernel
-from ..inputs.responses import Responses
+from ..inputs.responses import MAX_DENSE_CELLS, Responses
 from ..workers import one_blas_thread
 
 # BLAS on every cell beats a walk over the observed ones from about this share observed.
@@ -145,7 +145,7 @@ def make_table(responses: Responses, rough: bool = False) -> Table:
     `rough` allows single precision, which halves the time of large products but proves nothing.
     """
     cells = responses.shape[0] * responses.shape[1]
-    if cells > 10_000 and len(responses.signs) < _DENSE_FROM * cells:
+    if cells > MAX_DENSE_CELLS or (cells > 10_000 and len(responses.signs) < _DENSE_FROM * cells):
         return SparseTable(responses)
     return DenseTable(responses, np.float32 if rough and cells > 20_000 else np.float64)
 

@@ -1,18 +1,19 @@
 """Many fits of one matrix, sharing its checks, its warm starts and its earlier answers."""
 
-from numbers import Integral, Real
+from numbers import Integral
 from threading import Lock
 from typing import Any
 
 import numpy as np
 
+from ..inputs.numbers import checked_number
 from ..inputs.responses import check_responses
 from ..reporting import progress, warn
 from .choice import Chooser
 from .model import SIDES, Model, Solution, axes_of
 from .products import blas_threads_for, make_table
 from .result import SECFit
-from .solver import require_room, solve
+from .solver import TooManyWeightsError, require_room, solve
 from .tuning import LIGHTEST, choose_penalties, largest_lam
 from .validation import fold_seed
 
@@ -46,7 +47,7 @@ class SECSession:
     ) -> None:
         if intercepts not in (False, True):
             raise TypeError(f"intercepts must be True or False; got {intercepts!r}.")
-        if not 0 < (_check_number("tol", tol) or 0) < 1:
+        if checked_number(tol, "tol") >= 1:
             raise ValueError(f"tol must be a relative gap above 0 and below 1; got {tol!r}.")
         self.sides, self.tol = sides, float(tol)
         self._model = Model(axes_of(sides), bool(intercepts))
@@ -74,7 +75,7 @@ class SECSession:
 
     def fit(self, *, lam: float | None = None, gamma: float | None = None, k: Any = None) -> SECFit:
         """The fit for these arguments of `fit_sec`."""
-        lam, gamma = _check_number("lam", lam), _check_number("gamma", gamma)
+        lam, gamma = _check_penalty(lam, "lam"), _check_penalty(gamma, "gamma")
         if lam is not None and k is not None:
             raise ValueError("Pass lam or k, not both: each sets the number of eigen-items.")
         if lam == gamma == 0:
@@ -117,8 +118,18 @@ class SECSession:
                 f"{MAX_ITEMS_WITHOUT_K:,} on a side in use; Y has {n_items:,}. Pass k, or use "
                 "only the shorter side."
             )
-        if lam is None or gamma is None:
-            lam, gamma = self._cross_validate(self._model, lam, gamma)
+        if lam is not None and gamma is not None:
+            return self._fit_from_nearest(lam, gamma)
+        best_lam, gamma = self._cross_validate(self._model, lam, gamma)
+        while True:
+            try:
+                return self._fit_from_nearest(best_lam, gamma)
+            except TooManyWeightsError:
+                if lam is not None:
+                    raise
+                best_lam *= 1.5  # The folds just fitted in memory, and all of Y does not.
+
+    def _fit_from_nearest(self, lam: float, gamma: float) -> SECFit:
         earlier = [fit for fit in self._fits.values() if fit.k is None]
         nearest = min(
             earlier,
@@ -170,7 +181,5 @@ class SECSession:
             del self._fits[next(iter(self._fits))], sizes[0]
 
 
-def _check_number(name: str, value: Any) -> float | None:
-    if value is not None and not (isinstance(value, Real) and 0 <= float(value) < np.inf):
-        raise ValueError(f"{name} must be a finite number, at least 0; got {value!r}.")
-    return None if value is None else float(value)
+def _check_penalty(value: Any, name: str) -> float | None:
+    return None if value is None else checked_number(value, name, zero_allowed=True)

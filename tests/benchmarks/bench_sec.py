@@ -1,5 +1,6 @@
 """Self-expressive clustering: speed against cvxpy and the paper's algorithm, and quality."""
 
+import signal
 import tempfile
 import time
 from functools import partial
@@ -15,11 +16,12 @@ from repsel_nb.sec.reference import paper_iterates, solve_with_cvxpy
 
 from .measure import data_folder, in_new_process, peak_megabytes, report, timed
 
-SMALL_SETS = ["verbagg", "fractions", "timss07", "icar_ability"]
-LARGE_SETS = ["ecpe", "pisa12_us_math"]
+REAL_SETS = ["sat", "verbagg", "fractions", "timss07", "icar_ability", "ecpe", "pisa12_us_math"]
 
 
 def responses(name):
+    if name == "sat":
+        return rs.datasets.load_sat()
     return np.load(data_folder() / "responses" / f"{name}.npz")["Y"]
 
 
@@ -68,7 +70,7 @@ def first_call():
 def real_sets():
     """Seconds for k=5 and for a cross-validated fit, on each real set."""
     rs.fit_sec(responses("ecpe"), k=1, intercepts=True)
-    for name in SMALL_SETS + LARGE_SETS:
+    for name in REAL_SETS:
         Y = responses(name)
         calls = {"k5": {"k": 5}, "cv": {}, "cv_intercepts": {"intercepts": True}}
         seconds = {key: timed(partial(rs.fit_sec, Y, **call))[0] for key, call in calls.items()}
@@ -86,6 +88,60 @@ def _fit_assistments():
     for intercepts in (False, True):
         seconds, fit = timed(partial(rs.fit_sec, Y, k=20, intercepts=intercepts))
         report(intercepts=intercepts, seconds=seconds, peak_MB=peak_megabytes(), gap=fit.gap)
+
+
+def _unusual_books():
+    """Inputs that nothing was tuned on, most with ten times the answers of 43 × 143."""
+    rng, make = np.random.default_rng(0), rs.datasets.make_gradebook
+    planted = make(140, 450, 12)[0].to_numpy()
+    reach = rng.pareto(1, (2000, 1)) * rng.pareto(1, 1000)
+    heavy = make(2000, 1000, 8, missing=0)[0].where(rng.random(reach.shape) < reach / 500)
+    return {
+        "planted": planted,
+        "coin_tosses": rng.integers(2, size=planted.shape),
+        "staircase": rng.random((140, 1)) > rng.random(450),  # No noise, so nearly separable.
+        "copies": np.tile(planted[:14, :45], (10, 10)),
+        "nearly_all_right": rng.random(planted.shape) < 0.98,
+        "tall": make(6000, 10, 2)[0],
+        "heavy_tailed_blanks": heavy,
+        "ten_times_each_side": make(430, 1430, 20)[0],
+    }
+
+
+def _longest_silence(work):
+    """The longest CPU time that Ctrl-C would have to wait during `work`, and the total."""
+    heard = [time.process_time()]
+    previous = signal.signal(signal.SIGVTALRM, lambda *_: heard.append(time.process_time()))
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.02, 0.02)
+    try:
+        work()
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+    heard.append(time.process_time())
+    return float(np.diff(heard).max()), heard[-1] - heard[0]
+
+
+def untuned():
+    """CPU seconds on unusual inputs, and the longest wait for an interrupt (slow)."""
+    calls = {"k10": {"k": 10}, "light": {"lam": 1.0, "gamma": 0.1}, "cv": {}}
+    for Y in (responses("ecpe"), sparse.eye_array(200) - sparse.eye_array(200, k=1)):
+        rs.fit_sec(Y, k=1)  # Compiles every kernel.
+    for name, Y in _unusual_books().items():
+        found = {key: _longest_silence(partial(rs.fit_sec, Y, **calls[key])) for key in calls}
+        seconds = {key: total for key, (_, total) in found.items()}
+        report(data=name, shape=Y.shape, **seconds, wait=max(wait for wait, _ in found.values()))
+
+
+def largest():
+    """Ten million answers with k=10, in a process of its own (slow)."""
+    print(in_new_process(f"from {__name__} import _fit_largest; _fit_largest()"))
+
+
+def _fit_largest():
+    Y = rs.datasets.make_gradebook(20_000, 500, 10, missing=0)[0].astype(bool)
+    wait, seconds = _longest_silence(partial(rs.fit_sec, Y, k=10))
+    report(seconds=seconds, wait=wait, peak_MB=peak_megabytes())
 
 
 def against_cvxpy():
@@ -115,20 +171,20 @@ def against_paper():
         report(ratio=theirs / ours, paper_still_above_by=max(excess, 0.0))
 
 
-def _table_one(names, methods=None):
+def _compare(names, methods=None):
     for name in names:
         table = rs.baselines.compare_predictions(responses(name), methods)
         print(name, table.round(4).to_string(), sep="\n", flush=True)
 
 
 def predictions():
-    """Table I's protocol on the four smaller real sets (slow)."""
-    _table_one(SMALL_SETS)
+    """Held-out log-loss with intercepts against Q-MC and Rasch, on every real set (slow)."""
+    _compare(REAL_SETS, ["SEC with intercepts", "Q-MC", "Rasch"])
 
 
-def predictions_large():
-    """Table I's protocol on ECPE and PISA (slow)."""
-    _table_one(LARGE_SETS, ["SEC", "SEC with intercepts", "Q-MC", "Rasch"])
+def table_one():
+    """The paper's own three fits under Table I's protocol, on two real sets (slow)."""
+    _compare(["sat", "fractions"], ["SEC, columns only", "SEC, rows only", "SEC"])
 
 
 PARTS = [
@@ -137,8 +193,10 @@ PARTS = [
     first_call,
     real_sets,
     assistments,
+    untuned,
+    largest,
     against_cvxpy,
     against_paper,
     predictions,
-    predictions_large,
+    table_one,
 ]
