@@ -1,0 +1,246 @@
+// The points in the colours of their representatives: hover, click, drag and zoom.
+
+const THUMBNAIL = 30;
+// Beyond this many, points are small squares, which are several times quicker to fill.
+const MAX_ROUND_POINTS = 12000;
+
+class Points {
+  /** `actions` has hover(point), toggle(row) and move(xy). */
+  constructor(signal, actions) {
+    this.actions = actions;
+    this.surface = new Surface(".repsel-points", signal, (c) => this.paint(c), (c) => this.highlight(c));
+    this.camera = new Camera(this.surface, 26);
+    this.tooltip = new Tooltip(this.surface.element);
+    this.images = new Map();
+    this.pointed = null; // The point under this view's own pointer or keyboard cursor.
+    this.tip = {};
+    onGestures(this.surface, {
+      hover: (place) => this.point(place && this.pick(place)),
+      grab: (place, event) => this.grab(this.pick(place), event.shiftKey),
+    });
+    this.surface.element.ondblclick = () => this.pointed === null && this.camera.reset();
+    const arrow = (across, down) => (event) =>
+      event.shiftKey ? this.nudge(8 * across, 8 * down) : this.walk(across, down);
+    this.surface.onKeys(
+      "Points. Left and right go through the representatives, up and down through a cluster. " +
+        "Enter keeps or bans, Shift with an arrow moves, and plus, minus and zero zoom.",
+      {
+        ArrowLeft: arrow(-1, 0),
+        ArrowRight: arrow(1, 0),
+        ArrowUp: arrow(0, -1),
+        ArrowDown: arrow(0, 1),
+        Enter: () => this.toggle(this.pointed),
+        Escape: () => this.point(null),
+        ...this.camera.keys(() => (this.pointed === null ? null : placeOf(this.pixels, this.pointed))),
+      },
+    );
+  }
+
+  /** While points are being moved, the places here are newer than the kernel's. */
+  show(stage, frame, isMoving) {
+    if (!isMoving && !this.isDragging) {
+      this.xy = stage.xy.slice();
+      this.camera.frame(this.xy);
+    }
+    Object.assign(this, { stage, frame });
+    this.chosen = Array.from(frame.rows, (row) => stage.first_row + row);
+    const pictured = frame.has_thumbnails ? frame.gallery.filter((card) => card.image) : [];
+    this.images = new Map(pictured.map(({ image }) => [image, this.images.get(image) ?? this.load(image)]));
+    this.thumbnails = new Map(pictured.map(({ cluster, image }) => [cluster, this.images.get(image)]));
+    this.surface.repaint();
+  }
+
+  showTip(tip) {
+    this.tip = tip;
+    this.surface.rehighlight();
+  }
+
+  load(src) {
+    return make("img", { src, onload: () => this.surface.rehighlight() });
+  }
+
+  // Gestures.
+
+  pick(place) {
+    if (!this.pixels) return null;
+    const reach = this.thumbnails.size ? THUMBNAIL / 2 + 1 : this.frame.radii[1] + 1;
+    const all = new Int8Array(this.xy.length / 2).keys();
+    return nearest(this.pixels, this.chosen, place, reach) ?? nearest(this.pixels, all, place, 12);
+  }
+
+  point(point) {
+    if (point === this.pointed) return;
+    this.pointed = point;
+    this.surface.element.style.cursor = point === null ? "" : "pointer";
+    if (point === null) this.tip = {};
+    this.actions.hover(point);
+    this.surface.rehighlight();
+  }
+
+  grab(point, withGroup) {
+    const click = () => this.toggle(point);
+    if (point === null || !this.stage.is_movable) {
+      return { click, drag: (across, down) => this.camera.pan(across, down) };
+    }
+    const keys = this.stage.groups ?? this.frame.labels;
+    const moved = withGroup ? [...keys.keys()].filter((at) => keys[at] === keys[point]) : [point];
+    const drag = (across, down) => {
+      this.isDragging = true;
+      this.move(moved, across, down);
+    };
+    const drop = () => {
+      this.isDragging = false;
+      this.camera.frame(this.xy);
+      this.surface.repaint();
+    };
+    return { click, drag, drop };
+  }
+
+  move(points, across, down) {
+    const { scale } = this.camera;
+    for (const point of points) {
+      this.xy[2 * point] += across / scale;
+      this.xy[2 * point + 1] -= down / scale;
+    }
+    this.actions.move(Array.from(this.xy));
+    this.surface.repaint();
+  }
+
+  nudge(across, down) {
+    if (this.pointed !== null && this.stage.is_movable) this.move([this.pointed], across, down);
+  }
+
+  toggle(point) {
+    if (point !== null && point >= this.stage.first_row) this.actions.toggle(point - this.stage.first_row);
+  }
+
+  walk(across, down) {
+    const cluster = this.clusterOf(this.pointed);
+    if (across) return this.point(stepThrough(this.chosen, this.chosen[cluster], across));
+    this.point(stepThrough(this.membersOf(cluster ?? 0), this.pointed, down));
+  }
+
+  clusterOf(point) {
+    const own = this.chosen.indexOf(point);
+    return own >= 0 ? own : this.frame.labels[point];
+  }
+
+  membersOf(cluster) {
+    const members = [];
+    this.frame.labels.forEach((label, point) => label === cluster && members.push(point));
+    return members;
+  }
+
+  // Painting.
+
+  colorOf(point, cluster) {
+    const { palette, groups } = this.stage;
+    const byGroup = this.frame.color_by === "groups" && point < groups.length;
+    return palette.at(byGroup ? groups[point] % (palette.length - 1) : (this.frame.hues[cluster] ?? -1));
+  }
+
+  paint(context) {
+    this.pixels = this.camera.project(this.xy);
+    const { labels } = this.frame;
+    const { theme, height } = this.surface;
+    context.strokeStyle = theme.faint;
+    context.globalAlpha = 0.6;
+    for (let point = labels.length; point < this.xy.length / 2; point++) {
+      context.strokeRect(this.pixels[2 * point] - 4, this.pixels[2 * point + 1] - 4, 8, 8);
+    }
+    this.paintTargets(context, labels.keys(), this.frame.has_spokes, 0.82);
+    Object.assign(context, { globalAlpha: 1, fillStyle: theme.faint, font: `10px ${theme.font}` });
+    context.fillText(this.stage.caption, 8, height - 7);
+  }
+
+  paintTargets(context, points, hasSpokes, opacity) {
+    const { pixels, frame: { labels }, surface: { width, height } } = this;
+    const radius = Math.min(this.frame.radii[0] * Math.max(this.camera.zoom, 1) ** 0.5, 4.5);
+    const isRound = labels.length <= MAX_ROUND_POINTS || radius > 2;
+    const byColor = new Map();
+    for (const point of points) {
+      const color = this.colorOf(point, labels[point]);
+      if (!byColor.has(color)) byColor.set(color, []);
+      byColor.get(color).push(point);
+    }
+    for (const [color, alike] of hasSpokes ? byColor : []) {
+      Object.assign(context, { strokeStyle: color, globalAlpha: 0.3, lineWidth: 1 });
+      for (const point of alike) {
+        if (labels[point] >= 0) line(context, placeOf(pixels, point), placeOf(pixels, this.chosen[labels[point]]));
+      }
+    }
+    for (const [color, alike] of byColor) {
+      Object.assign(context, { fillStyle: color, globalAlpha: opacity });
+      for (const point of alike) {
+        const x = pixels[2 * point];
+        const y = pixels[2 * point + 1];
+        if (x < -5 || y < -5 || x > width + 5 || y > height + 5) continue;
+        if (labels[point] < 0) {
+          this.paintCross(context, [x, y], radius, this.surface.theme.faint);
+        } else if (isRound) {
+          context.beginPath();
+          context.arc(x, y, radius, 0, TURN);
+          context.fill();
+        } else {
+          context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+        }
+      }
+    }
+    context.globalAlpha = 1;
+  }
+
+  paintCross(context, [x, y], size, color) {
+    Object.assign(context, { strokeStyle: color, lineWidth: clamp(size / 3, 1, 2) });
+    line(context, [x - size, y - size], [x + size, y + size]);
+    line(context, [x - size, y + size], [x + size, y - size]);
+  }
+
+  /** Returns its radius. */
+  paintRepresentative(context, cluster) {
+    const { theme } = this.surface;
+    const [x, y] = placeOf(this.pixels, this.chosen[cluster]);
+    const image = this.thumbnails.get(cluster);
+    context.fillStyle = this.colorOf(this.chosen[cluster], cluster);
+    context.beginPath();
+    if (!image?.naturalWidth) {
+      const radius = this.frame.radii[1];
+      context.arc(x, y, radius, 0, TURN);
+      Object.assign(context, { strokeStyle: theme.ink, lineWidth: clamp(radius / 4.5, 0.5, 1.75) });
+      context.fill();
+      context.stroke();
+      return radius;
+    }
+    const scale = THUMBNAIL / Math.sqrt(image.naturalWidth * image.naturalHeight);
+    const [width, height] = [scale * image.naturalWidth, scale * image.naturalHeight];
+    context.roundRect(x - width / 2 - 3, y - height / 2 - 3, width + 6, height + 6, 4);
+    Object.assign(context, { strokeStyle: theme.paper, lineWidth: 2, imageSmoothingEnabled: scale < 2 });
+    context.stroke();
+    context.fill();
+    context.drawImage(image, x - width / 2, y - height / 2, width, height);
+    return Math.hypot(width, height) / 2 + 1;
+  }
+
+  /** The representatives, kept and banned rows, and the hovered point with its cluster. */
+  highlight(context) {
+    const { frame, pixels, surface: { theme } } = this;
+    const point = this.pointed ?? this.tip.point ?? null;
+    const cluster = point === null ? -1 : (this.clusterOf(point) ?? -1);
+    const radii = new Map(this.chosen.map((at, own) => [at, this.paintRepresentative(context, own)]));
+    const around = (at) => (radii.get(at) ?? frame.radii[0]) + 3;
+    const [kept, banned] = [frame.keep, frame.ban].map((rows) => rows.map((row) => this.stage.first_row + row));
+    for (const at of kept) ring(context, placeOf(pixels, at), around(at) + 1, theme.ink, 1.5);
+    for (const at of banned) this.paintCross(context, placeOf(pixels, at), around(at) - 1, theme.ink);
+
+    if (cluster >= 0 && !this.isDragging) {
+      Object.assign(context, { fillStyle: theme.paper, globalAlpha: 0.6 });
+      context.fillRect(0, 0, this.surface.width, this.surface.height);
+      this.paintTargets(context, this.membersOf(cluster), frame.has_spokes, 1);
+      Object.assign(context, { strokeStyle: theme.ink, lineWidth: 1.5 });
+      line(context, placeOf(pixels, point), placeOf(pixels, this.chosen[cluster]));
+      this.paintRepresentative(context, cluster);
+    }
+    if (point !== null) ring(context, placeOf(pixels, point), around(point), theme.ink);
+    if (this.pointed === null || this.isDragging) this.tooltip.hide();
+    else if (this.tip.point === point) this.tooltip.show(this.tip, placeOf(pixels, point));
+  }
+}

@@ -1,0 +1,194 @@
+"""All that a `LambdaExplorer` shows, and how a change of its controls leads to the next state."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from ..inputs.numbers import as_numbers, is_pandas
+from ..inputs.source import MetricLike
+from ..plots.groups import Groups, read_groups
+from ..plots.layout import place_items
+from ..plots.points_scene import PointsScene, points_scene
+from ..selection import Selection, Session
+from ..selection.request import Request, is_squared
+from ..selection.session import warned
+from .live import WatchedBudget
+from .strip import Axis, Strip, axis_of, is_small
+
+OPTIONS = ("weights", "row_costs", "keep", "ban", "outlier_cost")
+COLOR_BY = ("representative", "groups")
+
+
+@dataclass(frozen=True, eq=False)
+class LambdaState:
+    data: Any
+    metric: MetricLike
+    groups: Groups | None
+    is_movable: bool  # whether the points on screen are the data itself
+    session: Session
+    request: Request
+    selection: Selection
+    scene: PointsScene
+    lam: float  # With k, where the slider was left.
+    keep: list[Any]
+    ban: list[Any]
+    axes: dict[bool, Axis]  # by whether q is 2
+    strips: dict[tuple[bool, bool], Strip]  # by whether q is 2, and whether the program is 0/1
+    color_by: str = COLOR_BY[0]
+    is_cut_short: bool = False
+
+    k = property(lambda self: self.request.k)
+    q = property(lambda self: 2 if is_squared(self.request.q) else math.inf)
+    hard = property(lambda self: bool(self.request.hard))
+
+    @classmethod
+    def opening(cls, data: Any, coords: Any, groups: Any, **arguments: Any) -> "LambdaState":
+        """What `select` returns for these arguments."""
+        unknown = set(arguments) - {"metric", *OPTIONS, *(f.name for f in fields(Request))}
+        if unknown:
+            raise TypeError(f"{min(unknown)!r} is not an argument of explore or of select.")
+        metric = arguments.pop("metric", None)
+        options = {name: arguments.pop(name, None) for name in OPTIONS}
+        request, session = Request(**arguments), Session.of(data, metric, **options)
+        source = session.problem.source
+        classes, layout = read_groups(groups, source), place_items(source, coords)
+        is_flat = isinstance(source.features, np.ndarray) and source.features.shape[1:] == (2,)
+        is_movable = is_flat and coords is None and not layout.caption and is_small(session)
+        selection = warned(session.answer(request), request)
+        state = cls(
+            data=_own_copy(source.features, data) if is_movable else data,
+            metric=metric,
+            groups=classes,
+            is_movable=is_movable,
+            session=session,
+            request=request,
+            selection=selection,
+            scene=points_scene(selection, layout),
+            lam=selection.lam or session.scale.default_lam(is_squared(request.q)),
+            axes={},
+            strips={},
+            **_named_rows(session),
+        )
+        state._record()
+        return state
+
+    @property
+    def is_curved(self) -> bool:
+        return self.q == 2 and not self.hard
+
+    @property
+    def axis(self) -> Axis:
+        if self.is_curved not in self.axes:
+            self.axes[self.is_curved] = self._new_axis().including(self.lam)
+        return self.axes[self.is_curved]
+
+    @property
+    def strip(self) -> Strip:
+        return self.strips.setdefault((self.is_curved, self.hard), Strip(self.axis))
+
+    @property
+    def call(self) -> str:
+        """The call that gives this selection. Arrays and functions go by their argument's name."""
+        request, options = self.request, self.session.options
+        given = {f.name: getattr(request, f.name) for f in fields(request)}
+        given = {name: value for name, value in given.items() if value != getattr(Request, name)}
+        given |= options | {"keep": self.keep or None, "ban": self.ban or None}
+        arguments = [
+            f"{name}={_as_code(name, value)}"
+            for name, value in ({"metric": self.metric} | given).items()
+            if value is not None
+        ]
+        return (
+            f"rs.select({', '.join(['explorer.data' if self.is_movable else 'data', *arguments])})"
+        )
+
+    def changed(self, changes: dict[str, Any], budget: WatchedBudget) -> "LambdaState":
+        color_by = changes.get("color_by", self.color_by)
+        if color_by not in COLOR_BY[: 2 if self.groups else 1]:
+            raise ValueError(
+                f'color_by must be "representative" or, given groups, "groups"; got {color_by!r}.'
+            )
+        state = replace(self, color_by=color_by)
+        if changes.keys() <= {"color_by"} and not self.is_cut_short:
+            return state
+        request = self._request(changes)
+        if "data" in changes:
+            state = state._moved(changes["data"])
+        rows = {name: changes[name] for name in ("keep", "ban") if name in changes}
+        if rows:
+            session = state.session.with_options(**rows)
+            state = replace(state, session=session, strips={}, **_named_rows(session))
+        budget.limit(request.time_limit)
+        selection = state.session.answer(request, budget)
+        state = replace(
+            state,
+            request=request,
+            selection=selection,
+            scene=points_scene(selection, state.scene.layout, self.scene),
+            lam=selection.lam or self.lam,
+            is_cut_short=budget.is_abandoned,
+        )
+        state._record()
+        return state
+
+    def _request(self, changes: dict[str, Any]) -> Request:
+        """Setting λ gives up k; giving up k returns to the slider's λ."""
+        lam = changes.get("lam")
+        k = changes.get("k", self.k if lam is None else None)
+        lam = self.lam if lam is None and k is None else lam
+        modes = {name: changes[name] for name in ("q", "hard") if name in changes}
+        return replace(self.request, lam=lam, alpha=None, k=k, **modes)
+
+    def _moved(self, data: Any) -> "LambdaState":
+        if not self.is_movable:
+            raise ValueError(
+                "data can change only for up to 6,000 feature rows of two columns, shown without "
+                "coords. Make a new explorer for other data."
+            )
+        points = as_numbers(data, "data")
+        if points.shape != self.data.shape:
+            raise ValueError(f"data must keep its shape {self.data.shape}, not {points.shape}.")
+        data = _own_copy(points, self.data)
+        session = Session.of(data, self.metric, **self.session.options)
+        scene = replace(self.scene, layout=place_items(session.problem.source, data))
+        state = replace(self, data=data, session=session, scene=scene, axes={}, strips={})
+        state.axes[self.is_curved] = state._new_axis(self.axis)
+        return state
+
+    def _new_axis(self, earlier: Axis | None = None) -> Axis:
+        has_theorem_2 = self.groups and self.selection.source.same_items
+        codes = self.groups.codes if self.groups and has_theorem_2 else None
+        return axis_of(self.session, 2 if self.is_curved else math.inf, codes, earlier)
+
+    def _record(self) -> None:
+        if not self.is_cut_short:
+            self.strip.record(self.selection, even_if_rough=True)
+
+
+def _named_rows(session: Session) -> dict[str, Any]:
+    problem = session.problem
+    masks = {"keep": problem.kept, "ban": problem.banned}
+    return {name: problem.source.row_names(np.flatnonzero(mask)) for name, mask in masks.items()}
+
+
+def _own_copy(points: Any, like: Any) -> Any:
+    """Read-only if an array, since a change in place would not be answered."""
+    points = np.array(points, dtype=np.float64)
+    if is_pandas(like, "DataFrame"):
+        return type(like)(points, index=like.index, columns=like.columns)
+    points.flags.writeable = False
+    return points
+
+
+def _as_code(name: str, value: Any) -> str:
+    value = value.item() if isinstance(value, np.generic) else value
+    is_short_list = name in ("keep", "ban") and len(value) <= 20
+    if (
+        is_short_list
+        or isinstance(value, str | int)
+        or (isinstance(value, float) and value < np.inf)
+    ):
+        return repr(value)
+    return f"explorer.{name}" if name in ("keep", "ban") else name
