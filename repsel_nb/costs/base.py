@@ -51,9 +51,11 @@ class Costs:
         """A dense float64 copy of some rows and targets, +inf where forbidden."""
         raise NotImplementedError
 
-    def loads(self, floor: Floats, prices: Floats, weights: Floats, squared: bool) -> Floats:
-        """For every row, Σ_j w_j (u_j − (d_ij − floor_j))₊, each (·)₊ squared if asked."""
-        rows = np.arange(self.shape[0])
+    def loads(
+        self, floor: Floats, prices: Floats, weights: Floats, squared: bool, rows: Any = None
+    ) -> Floats:
+        """For `rows` or all, Σ_j w_j (u_j − (d_ij − floor_j))₊, each (·)₊ squared if asked."""
+        rows = np.arange(self.shape[0]) if rows is None else rows
         return np.concatenate(list(self._map(_loads, rows, floor, prices, weights, squared)))
 
     def below(self, rows: Ints, floor: Floats, cut: Floats) -> Lists:
@@ -109,6 +111,11 @@ class Costs:
     @property
     def n_pairs(self) -> int:
         return self.shape[0] * self.shape[1]
+
+    @property
+    def rows_at_once(self) -> int:
+        """How many rows' loads take well under a second."""
+        return max(50 * self.task_size // self.shape[1], 64)
 
     def pairs(self, rows: Ints, targets: Ints) -> Floats:
         """The cost of each row for the target beside it."""
@@ -185,12 +192,18 @@ def _loads(
 
 
 def _entries(costs: Costs, rows: Ints, first: int, floor: Floats, cut: Floats) -> list[Entries]:
-    return [
-        Entries(
-            *tiles.entries_below(block, picks, floor[at], cut[at], first + part.start, at.start)
-        )
-        for block, picks, part, at in costs.tiles(rows)
-    ]
+    parts = []
+    for block, picks, part, at in costs.tiles(rows):
+        done, room = 0, 6000
+        while done < len(picks):
+            numbering = first + part.start + done, at.start
+            read, *found = tiles.entries_below(
+                block, picks[done:], floor[at], cut[at], *numbering, room
+            )
+            parts.append(Entries(*found))
+            done += read
+            room = max(len(found[0]) * (len(picks) - done) // read * 9 // 8, 1000)
+    return parts
 
 
 def _nearest(costs: Costs, rows: Ints, first: int) -> tuple[Floats, Ints]:

@@ -1,6 +1,7 @@
 """Dissimilarities in an array, read where it lies."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -36,10 +37,12 @@ class DenseCosts(Costs):
         else:
             yield from super().tiles(rows)
 
-    def loads(self, floor: Floats, prices: Floats, weights: Floats, squared: bool) -> Floats:
+    def loads(
+        self, floor: Floats, prices: Floats, weights: Floats, squared: bool, rows: Any = None
+    ) -> Floats:
         columns = self.matrix.T
         if _is_native(self.matrix) or not _is_native(columns):
-            return super().loads(floor, prices, weights, squared)
+            return super().loads(floor, prices, weights, squared, rows)
 
         def part_loads(at: slice) -> Floats:
             loads = np.zeros(self.shape[0])
@@ -48,7 +51,12 @@ class DenseCosts(Costs):
 
         step = max(16, self.task_size // self.shape[0])
         parts = [slice(first, first + step) for first in range(0, len(columns), step)]
-        return sum(in_threads(part_loads, parts), np.zeros(self.shape[0]))
+        loads = sum(in_threads(part_loads, parts), np.zeros(self.shape[0]))
+        return loads if rows is None else loads[rows]
+
+    @property
+    def rows_at_once(self) -> int:
+        return super().rows_at_once if _is_native(self.matrix) else self.shape[0]
 
 
 def _is_native(matrix: Floats) -> bool:

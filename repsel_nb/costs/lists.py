@@ -10,6 +10,7 @@ from ..compiled import kernel
 
 # About 700 MB while lists are built and transposed, which a 2 GB session can spare.
 MAX_ENTRIES = 25_000_000
+_SHORT = 256
 
 
 class TooManyEntriesError(ValueError):
@@ -73,7 +74,12 @@ def group(parts: list[Entries], n_targets: int) -> Lists:
 def sorted_lists(parts: list[Entries], n_targets: int) -> Lists:
     """Group pairs by target, cheapest first."""
     lists = group(parts, n_targets)
-    _sort_each(*lists)
+    _sort_short_lists(*lists)
+    start, row, cost = lists
+    for j in np.flatnonzero(np.diff(start) > _SHORT):
+        part = slice(start[j], start[j + 1])
+        order = np.argsort(cost[part])
+        row[part], cost[part] = row[part][order], cost[part][order]
     return lists
 
 
@@ -100,19 +106,24 @@ def _scatter(
 
 
 @kernel
-def _sort_each(start: Ints, row: Ints, cost: Floats) -> None:
-    # Shell sort: lists are short, and a call to argsort for each would cost more than the sort.
+def _sort_short_lists(start: Ints, row: Ints, cost: Floats) -> None:
+    # A pair's place is the number of cheaper ones. Counting them vectorises and never branches,
+    # which on short lists outruns any sort.
+    rows, costs = np.empty(_SHORT, np.int32), np.empty(_SHORT)
+    ties = np.empty(_SHORT, np.int64)
     for j in range(len(start) - 1):
-        rows, costs = row[start[j] : start[j + 1]], cost[start[j] : start[j + 1]]
-        step = 1
-        while step * 12 < len(costs):
-            step = 4 * step + 1
-        while step > 0:
-            for p in range(step, len(costs)):
-                i, value, place = rows[p], costs[p], p
-                while place >= step and costs[np.uint64(place - step)] > value:
-                    rows[np.uint64(place)] = rows[np.uint64(place - step)]
-                    costs[np.uint64(place)] = costs[np.uint64(place - step)]
-                    place -= step
-                rows[np.uint64(place)], costs[np.uint64(place)] = i, value
-            step //= 4
+        first, length = np.uint64(start[j]), np.uint64(start[j + 1] - start[j])
+        if length > _SHORT:
+            continue
+        padded = (length + np.uint64(15)) & ~np.uint64(15)
+        for p in range(padded):
+            costs[p], ties[p] = np.inf, 0
+        for p in range(length):
+            rows[p], costs[p] = row[first + p], cost[first + p]
+        for p in range(length):
+            cheaper = np.uint64(0)
+            for other in range(padded):
+                cheaper += np.uint64(costs[other] < costs[p])
+            place = first + cheaper + np.uint64(ties[cheaper])
+            ties[cheaper] += 1
+            row[place], cost[place] = rows[p], costs[p]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -28,8 +29,15 @@ class SparseCosts(Costs):
         block[row[inside], place[target[inside]]] = cost[inside]
         return block[:, order]
 
-    def loads(self, floor: Floats, prices: Floats, weights: Floats, squared: bool) -> Floats:
-        return _loads(*self.by_row, floor, prices, weights, squared)
+    def loads(
+        self, floor: Floats, prices: Floats, weights: Floats, squared: bool, rows: Any = None
+    ) -> Floats:
+        rows = np.arange(self.shape[0]) if rows is None else rows
+        return _loads(*self.by_row, rows, floor, prices, weights, squared)
+
+    @property
+    def rows_at_once(self) -> int:
+        return self.shape[0]
 
     def entries(self, rows: Ints, floor: Floats, cut: Floats) -> Iterator[Entries]:
         yield Entries(*_entries_below(*self.by_row, rows, floor, cut))
@@ -86,19 +94,20 @@ def _loads(
     start: Ints,
     target: Ints,
     cost: Floats,
+    rows: Ints,
     floor: Floats,
     prices: Floats,
     weights: Floats,
     squared: bool,
 ) -> Floats:
-    loads = np.empty(len(start) - 1)
-    for i in range(len(loads)):
+    loads = np.empty(len(rows))
+    for r, i in enumerate(rows):
         total = 0.0
         for p in range(np.uint64(start[i]), np.uint64(start[i + 1])):
             j = np.uint32(target[p])
             saving = max(prices[j] - (cost[p] - floor[j]), 0.0)
             total += weights[j] * (saving * saving if squared else saving)
-        loads[i] = total
+        loads[r] = total
     return loads
 
 

@@ -46,28 +46,44 @@ def add_column_loads(
 
 @kernel
 def entries_below(
-    block: Floats, picks: Ints, floor: Floats, cut: Floats, first_row: int, first_target: int
-) -> tuple[Ints, Ints, Floats]:
-    """The pairs cheaper than their target's cut, numbered from the given row and target."""
-    count = 0
-    for r in range(len(picks)):
+    block: Floats,
+    picks: Ints,
+    floor: Floats,
+    cut: Floats,
+    first_row: int,
+    first_target: int,
+    room: int,
+) -> tuple[int, Ints, Ints, Floats]:
+    """The pairs cheaper than their target's cut, numbered from the given row and target.
+
+    Stops after the row that fills `room`, and first returns how many rows it has read.
+    """
+    width = block.shape[1]
+    rows, targets = np.empty(room + width, np.int32), np.empty(room + width, np.int32)
+    costs = np.empty(room + width)
+    is_below = np.zeros(width + 7 & ~7, np.uint8)
+    octets = is_below.view(np.uint64)  # Most are zero, and are passed over eight flags at a time.
+    live, hits = np.empty(len(octets) + 1, np.uint32), np.empty(len(is_below) + 1, np.uint32)
+    r, end = 0, np.uint64(0)
+    while r < len(picks) and np.int64(end) < room:
         row = block[picks[r]]
-        for j in range(len(row)):
-            count += row[j] - floor[j] < cut[j]
-    rows, targets = np.empty(count, np.int32), np.empty(count, np.int32)
-    costs = np.empty(count)
-    hits = np.empty(block.shape[1] + 1, np.uint32)
-    end = 0
-    for r in range(len(picks)):
-        row = block[picks[r]]
-        found = np.uint64(0)
-        for j in range(len(row)):  # Always write, then advance or not: no branch to mispredict.
-            hits[found] = j
-            found += np.uint64(row[j] - floor[j] < cut[j])
-        for j in hits[:found]:
-            rows[end], targets[end], costs[end] = first_row + r, first_target + j, row[j] - floor[j]
-            end += 1
-    return rows, targets, costs
+        for j in range(width):
+            is_below[j] = row[j] - floor[j] < cut[j]
+        n_live = n_hits = np.uint64(0)
+        for octet in range(len(octets)):  # Always write, then advance or not: nothing to predict.
+            live[n_live] = 8 * octet
+            n_live += np.uint64(octets[octet] != 0)
+        for at in range(n_live):
+            for offset in range(8):
+                hits[n_hits] = live[at] + offset
+                n_hits += np.uint64(is_below[np.uint32(live[at] + offset)])
+        for at in range(n_hits):
+            hit = hits[at]
+            rows[end], targets[end] = first_row + r, first_target + hit
+            costs[end] = row[hit] - floor[hit]
+            end += np.uint64(1)
+        r += 1
+    return r, rows[:end], targets[:end], costs[:end]
 
 
 @kernel

@@ -9,6 +9,7 @@ from ..arrays import Floats, Ints
 from ..costs.base import Costs
 from ..costs.computed import ComputedCosts
 from ..costs.lists import Lists
+from ..costs.tree import MIN_POINTS, TreeCosts, suits_a_tree
 from .numbers import listing
 from .options import per_item, row_mask
 from .source import Source, refuse_invalid
@@ -65,10 +66,12 @@ class Problem:
         self.costs = _quickest(source) if costs is None else costs
         self.floor, self.best_row = self._find_floor()
 
-    def loads(self, prices: Floats, *, squared: bool = False, weights: Any = None) -> Floats:
-        """For every row, Σ_j w_j (u_j − d_ij)₊, each (·)₊ squared if asked."""
+    def loads(
+        self, prices: Floats, *, squared: bool = False, weights: Any = None, rows: Any = None
+    ) -> Floats:
+        """For `rows` or all, Σ_j w_j (u_j − d_ij)₊, each (·)₊ squared if asked."""
         weights = self.weights if weights is None else weights
-        return self.costs.loads(self.floor, prices, weights, squared)
+        return self.costs.loads(self.floor, prices, weights, squared, rows)
 
     def below(self, rows: Ints, cut: Floats) -> Lists:
         """For each target, those of `rows` that cost less than its cut, cheapest first."""
@@ -114,6 +117,9 @@ class Problem:
 def _quickest(source: Source) -> Costs:
     costs = source.costs
     if isinstance(costs, ComputedCosts):
+        if costs.shape[0] >= MIN_POINTS and suits_a_tree(costs):
+            refuse_invalid(costs)
+            return TreeCosts(costs)
         costs = costs.stored() if costs.shape[0] ** 2 <= STORE_LIMIT else costs
         refuse_invalid(costs)
     return costs

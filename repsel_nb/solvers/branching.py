@@ -43,7 +43,13 @@ class Tree:
         y = np.zeros(dual.program.problem.n_rows)
         y[dual.rows] = dual.y
         status = np.full(len(rows), FREE, np.int8)
-        root = Node(status, np.minimum(dual.bound_prices, cut), y[rows], dual.fee, dual.bound)
+        root = Node(
+            status,
+            np.minimum(dual.pricing.bound_prices, cut),
+            y[rows],
+            dual.fee,
+            dual.pricing.bound,
+        )
         self.queue, self.stack = [(root.bound, 0, root)], list[Node]()
         self.serial = itertools.count(1)
         self.visits = 0

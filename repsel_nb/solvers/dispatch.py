@@ -10,7 +10,7 @@ from .linear import solve_linear
 from .newton import solve_squared
 from .program import Answer, Budget, Program
 from .reference import solve_as_printed
-from .relaxation import Iterate
+from .relaxation import Iterate, P
 
 
 def solve(
@@ -24,7 +24,7 @@ def solve(
 ) -> Answer:
     problem = program.problem
     if hard and asked_tol is None and budget.deadline == math.inf:
-        budget.work = 4e6 + 2 * min(problem.costs.n_pairs, 2e8)
+        budget.work = P["base"] + P["perpair"] * min(problem.costs.n_pairs, 2e8)
     known = None
     if program.k is not None and np.isinf(program.cap).any():
         if problem.costs.survey.has_forbidden or program.k == 0:

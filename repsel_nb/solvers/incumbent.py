@@ -60,17 +60,17 @@ class Incumbent:
         is_open = search.rounded(dual.y, dual.prices)
         if search.improve(is_open) < self.value:
             self.offer(dual.rows[is_open])
-        dual.work += search.work
+        dual.budget.spend(search.work)
 
     def polish(self, dual: Relaxation, budget: Budget, work: float) -> bool:
         """Swap with nearby and well-loaded rows, and spend `work` on escaping local optima."""
         program, problem, chosen = self.program, self.program.problem, self.answer.rows
         cheapest, owner = problem.nearest(chosen)
         paying = np.minimum(cheapest, program.ceiling)
-        hopeful = np.flatnonzero(dual.costs_of_opening() < self.unbeaten - dual.bound)
+        hopeful = np.flatnonzero(dual.pricing.bounds_if_open() < self.unbeaten)
         cluster = owner[problem.home[hopeful]]
         near = leading(cluster, -paying[problem.home[hopeful]], P["near"])
-        loaded = leading(cluster, (dual.bound_loads - program.fees)[hopeful], P["top"])
+        loaded = leading(cluster, (dual.pricing.bound_loads - program.fees)[hopeful], P["top"])
         rows = np.unique(np.concatenate([chosen, dual.rows[dual.y > 0], hopeful[near | loaded]]))
         cut = np.minimum(np.maximum(paying, dual.prices) + P["wide"] * dual.share, program.ceiling)
         lists = problem.below(rows, cut)

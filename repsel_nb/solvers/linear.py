@@ -1,6 +1,6 @@
 """Program (4) for q=inf, which is a linear program."""
 
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -11,12 +11,12 @@ from .relaxation import P, Iterate, Relaxation
 from .swaps import SwapSearch
 
 MAX_ROUNDS = 400
-P.update(patience=8, width=0.3, vgap=1e-3)
+P.update(patience=60, width=0.3, latesweeps=60)
 
 
 def solve_linear(program: Program, tol: float, budget: Budget, start: Iterate | None) -> Answer:
-    dual = Relaxation(program, start)
-    tol = max(tol, ROUNDING)
+    dual = Relaxation(program, budget, start)
+    pricing, tol = dual.pricing, max(tol, ROUNDING)
     best = Answer(dual.rows[:0], np.inf, 0.0)
     if start is None:
         dual.price()
@@ -25,29 +25,30 @@ def solve_linear(program: Program, tol: float, budget: Budget, start: Iterate | 
     for round_number in range(1, MAX_ROUNDS + 1):
         if budget.is_spent:
             break
-        dual.sweep(P["sweeps"])
+        dual.sweep(P["sweeps"] if round_number <= P["late"] else P["latesweeps"])
         dual.price()
-        budget.report(dual.bound, best.value)
-        is_open = dual.y > 0.5
-        if _is_near(dual.primal_value(is_open * 1.0), dual.bound, tol):
-            best = _better(best, program.evaluate(dual.rows[is_open]))
-            if best.is_within(tol, dual.bound):
-                break
         value = dual.primal_value(dual.y)
-        waited = round_number - last_vertex
-        stalled = waited >= P["patience"] and _is_near(value, dual.bound, P["vgap"])
-        if not best.is_within(tol, dual.bound) and (
-            _is_near(value, dual.bound, tol) or stalled or waited >= 4 * P["patience"]
-        ):
+        dual.rebalance(value)
+        budget.report(pricing.bound, value)
+        for y in ((dual.y > 0.5) * 1.0, _without_dust(dual.y)):
+            if not best.is_within(tol, pricing.hope) and _is_near(
+                dual.primal_value(y), pricing.hope, tol
+            ):
+                best = _better(best, _filled(dual, y))
+        if round_number - last_vertex >= P["patience"] and not best.is_within(tol, pricing.hope):
             last_vertex = round_number
             exact, width = _exact_step(dual, width, tol, budget)
             best = _better(best, exact)
-        if best.is_within(tol, dual.bound):
+        if pricing.confirms(partial(best.is_within, tol)):
             break
         dual.renew()
-    if not best.is_within(tol, dual.bound):
-        best = _better(best, _filled(dual, np.where(dual.y > 1e-3, dual.y, 0.0)))
+    if not best.is_within(tol, pricing.bound):
+        best = _better(best, _filled(dual, _without_dust(dual.y)))
     return finished(best, dual, tol)
+
+
+def _without_dust(y: Floats) -> Floats:
+    return np.where(y > 1e-3, y, 0.0)
 
 
 def finished(best: Answer, dual: Relaxation, tol: float) -> Answer:
@@ -63,16 +64,16 @@ def finished(best: Answer, dual: Relaxation, tol: float) -> Answer:
         if not program.squared:
             search.improve(is_open)
         whole = program.evaluate(dual.rows[is_open])
-        if whole.is_within(tol, dual.bound) or whole.value <= best.value:
+        if whole.is_within(tol, dual.pricing.bound) or whole.value <= best.value:
             best = whole
-    best.bound, best.start = dual.bound, dual.iterate()
+    best.bound, best.start = dual.pricing.bound, dual.iterate()
     return best
 
 
 def _exact_step(dual: Relaxation, width: float, tol: float, budget: Budget) -> tuple[Answer, float]:
     """Solve exactly on the nearly tight rows, with the prices held near where they are."""
     program = dual.program
-    strain = dual.loads[dual.rows] / program.fees[dual.rows]
+    strain = dual.pricing.loads[dual.rows] / program.fees[dual.rows]
     tight = (dual.y > 0) | (strain > 0.99)
     rows = dual.rows[tight]
     shrunk = dual.prices / max(1.0, strain.max(initial=0))
@@ -85,7 +86,7 @@ def _exact_step(dual: Relaxation, width: float, tol: float, budget: Budget) -> t
     y = np.zeros(len(dual.rows))
     y[tight], prices = solution
     answer = _filled(dual, y)
-    if answer.is_within(tol, dual.bound):
+    if answer.is_within(tol, dual.pricing.bound):
         return answer, width
     if not answer.is_within(tol / 2, float(program.weights @ prices)):
         width *= 3  # The prices were held too close for this y to be optimal.

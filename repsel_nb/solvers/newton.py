@@ -36,7 +36,7 @@ class Point(NamedTuple):
 
 
 def solve_squared(program: Program, tol: float, budget: Budget, start: Iterate | None) -> Answer:
-    dual = Relaxation(program, start)
+    dual = Relaxation(program, budget, start)
     tol, damping = max(tol, ROUNDING), P["d0"]
     for round_number in range(MAX_ROUNDS):
         fees = program.fees[dual.rows]
@@ -49,10 +49,10 @@ def solve_squared(program: Program, tol: float, budget: Budget, start: Iterate |
         if budget.is_spent:
             break
         dual.price()
-        budget.report(dual.bound, point.value)
+        budget.report(dual.pricing.bound, point.value)
         # Stopping only once the steps have converged leaves no row on its way to zero.
         is_clean = _residual(point, fees) < max(tol, 1e-8) and not dual.pinched.any()
-        if is_clean and point.value - dual.bound <= 0.9 * tol * point.value:
+        if is_clean and dual.pricing.confirms(lambda bound: bound >= (1 - 0.9 * tol) * point.value):
             break
         if round_number < MAX_ROUNDS - 1:
             dual.renew()

@@ -112,8 +112,8 @@ class Program:
         support = np.flatnonzero(norms)
         return Answer(support, cost, float(self.fees[support] @ norms[support]), Z)
 
-    def loads(self, prices: Floats) -> Floats:
-        loads = self.problem.loads(prices, squared=self.squared)
+    def loads(self, prices: Floats, rows: Ints | None = None) -> Floats:
+        loads = self.problem.loads(prices, squared=self.squared, rows=rows)
         return np.sqrt(loads) if self.squared else loads
 
     def bound(self, prices: Floats, loads: Floats) -> float:
@@ -168,6 +168,7 @@ class Budget:
         self.deadline = math.inf if seconds is None else time.perf_counter() + seconds
         self.work = work
         self.bar: Any = None
+        self.gap = 1.0
         self.started = time.perf_counter()
 
     def __enter__(self) -> "Budget":
@@ -180,16 +181,17 @@ class Budget:
     def spend(self, work: float) -> None:
         self.work -= work
 
-    def report(self, bound: float, value: float) -> None:
+    def report(self, bound: float = 0.0, value: float = math.inf) -> None:
         """Show the gap closing, once the solve has proved long."""
-        if time.perf_counter() - self.started < QUIET_SECONDS or not 0 < value < np.inf:
+        if 0 < value < math.inf:
+            self.gap = min(max(1 - bound / value, 1e-6), 1.0)
+        if time.perf_counter() - self.started < QUIET_SECONDS:
             return
         if self.bar is None:
             layout = "{desc}: {bar} {elapsed}{postfix}"
             self.bar = progress(desc="Closing the gap", delay=0, total=6, bar_format=layout)
-        gap = min(max(1 - bound / value, 1e-6), 1.0)
-        self.bar.set_postfix_str(f"gap {gap:.4%}", refresh=False)
-        self.bar.update(-math.log10(gap) - self.bar.n)
+        self.bar.set_postfix_str(f"gap {self.gap:.4%}", refresh=False)
+        self.bar.update(-math.log10(self.gap) - self.bar.n)
 
     @property
     def seconds_left(self) -> float:

@@ -6,10 +6,26 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Mask
 from . import ascent
-from .program import Program, verdicts
+from .pricing import Pricing
+from .program import Budget, Program, verdicts
 
 P = dict(
-    rho=10.0, damp=0.02, sweeps=30, slack=1.0, per=1, sample=1.0, idle=3, minsample=10, keepnear=0.0
+    rho=10.0,
+    damp=0.02,
+    sweeps=30,
+    slack=1.0,
+    per=1,
+    sample=1.0,
+    idle=3,
+    minsample=10,
+    keepnear=0.0,
+    bal=1.0,
+    pw=0.25,
+    rmax=100,
+    rmin=1,
+    up=1.4,
+    pool=2.0,
+    late=8,
 )
 
 
@@ -96,23 +112,18 @@ class Relaxation:
     Attributes
     ----------
     lists : per target, the working rows that cost less than its `cut`
-    bound : the best lower bound so far, from `bound_prices` and their `bound_loads`
-    work : pairs visited
+    pricing : the loads and bounds that the prices have given
     """
 
-    def __init__(self, program: Program, start: Iterate | None) -> None:
-        self.program, self.rng = program, np.random.default_rng(0)
+    def __init__(self, program: Program, budget: Budget, start: Iterate | None) -> None:
+        self.program, self.budget, self.rng = program, budget, np.random.default_rng(0)
+        self.pricing = Pricing(program, budget, self.rng)
+        self.stiffness, self.rounds = P["rho"], 0
         at = first_iterate(program, self.rng) if start is None else adapted(start, program)
         self.rows, self.y, self.prices = at.rows, at.y, at.prices
         self.share, self.fee = at.share, at.fee
         self.margin = P["slack"] * self.share
         self.idle = np.zeros(len(self.rows), np.int64)
-        self.bound, self.work = 0.0, 0.0
-        self.bound_prices, self.bound_loads = (
-            np.zeros(len(self.prices)),
-            np.zeros(len(program.fees)),
-        )
-        self.loads = self.bound_loads
         self.list_pairs()
 
     def iterate(self) -> Iterate:
@@ -131,18 +142,18 @@ class Relaxation:
     def list_pairs(self) -> None:
         self.cut = np.minimum(self.prices + self.margin, self.program.ceiling)
         self.lists = self.program.problem.below(self.rows, self.cut)
-        self.work += 10 * len(self.lists.row)
+        self.budget.spend(12 * len(self.lists.row) + self.pricing.work_of(len(self.rows)))
 
     def sweep(self, sweeps: int, fees: Floats | None = None) -> None:
         """Steps for q=inf."""
         weights, own_fees = self.program.weights, self.program.fees[self.rows]
         common = 0.0 if self.k < 0 else self.fee
-        rho, damping = step_sizes(own_fees + common, self.fee, self.share, weights, P["rho"])
+        rho, damping = step_sizes(own_fees + common, self.fee, self.share, weights, self.stiffness)
         common, visited = ascent.ascend(
             *self.lists, weights, self.cut, own_fees if fees is None else fees, rho, damping,
             self.prices, self.y, common, self.k, sweeps,
         )  # fmt: skip
-        self.work += visited
+        self.budget.spend(1.5 * visited + 300_000)
         if self.k >= 0:
             self.fee = max(common, self.fee / 10, 1e-200)
 
@@ -152,24 +163,32 @@ class Relaxation:
         return cost + float(self.program.fees[self.rows] @ y)
 
     def price(self) -> None:
-        program = self.program
-        self.loads = program.loads(self.prices)
-        bound = program.bound(self.prices, self.loads)
-        if bound > self.bound:
-            self.bound, self.bound_prices, self.bound_loads = bound, self.prices.copy(), self.loads
+        self.pricing.glance(self.prices, self.rows, self.fee)
 
-    def costs_of_opening(self) -> Floats:
-        """Per row, how far the bound rises if that row must be chosen."""
-        taken, if_open, _ = verdicts(self.bound_loads - self.program.fees, self.k)
-        return self.program.weights @ self.bound_prices - taken + if_open - self.bound
+    def rebalance(self, value: float) -> None:
+        """Stiffen ρ while the loads are further from optimal than the coverage, else soften it."""
+        fees, loads = self.program.fees[self.rows], self.pricing.loads[self.rows]
+        lagrangian = self.program.weights @ self.prices - self.y @ (loads - fees)
+        load_error = (
+            lagrangian - self.program.weights @ self.prices + verdicts(loads - fees, self.k)[0]
+        )
+        coverage_error = abs(value - lagrangian)
+        if load_error > 0 and coverage_error > 0:
+            factor = np.clip(
+                (load_error / coverage_error / P["bal"]) ** P["pw"], 1 / P["up"], P["up"]
+            )
+            self.stiffness = float(np.clip(self.stiffness * factor, P["rmin"], P["rmax"]))
 
     def renew(self) -> bool:
         """Add overloaded rows, drop idle ones, and list their pairs; False if nothing is new."""
         program, weights = self.program, self.program.weights
         reach, owner = ascent.describe(*self.lists, weights, self.prices, self.y)
-        strain = self.loads / (program.fees + (0 if self.k < 0 else self.fee))
+        self.rounds += 1
+        strain = self.pricing.loads / (program.fees + (0 if self.k < 0 else self.fee))
         self.idle = np.where(
-            (self.y > 0) | (strain[self.rows] > 1 - P["keepnear"]), 0, self.idle + 1
+            (self.y > 0) | (strain[self.rows] > 1 - P["keepnear"] * (self.rounds > P["late"])),
+            0,
+            self.idle + 1,
         )
         strain[self.rows] = 0
         added = self._newcomers(strain, owner[program.problem.home])

@@ -1,0 +1,98 @@
+"""From prices to a proven bound, reading as few rows as will do."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .program import Budget, Program, verdicts
+
+# With fewer pairs than this, reading every row is quicker than choosing among them.
+SMALL = 1_500_000
+Q = dict(pool=2.0, least=1 / 24, every=1.5)
+
+
+class Pricing:
+    """A bound needs every row's load, but finding rows worth adding does not.
+
+    So `glance` reads the rows that were most loaded when last seen, and the next of the others in
+    turn. `certify` reads the rest, when a solver is about to stop or has glanced for long.
+
+    Attributes
+    ----------
+    loads : per row at the latest prices, 0 if it was not read
+    hope : what `bound` would become if no unread row mattered
+    bound : the best proven bound, from `bound_prices` and their `bound_loads`
+    """
+
+    def __init__(self, program: Program, budget: Budget, rng: np.random.Generator) -> None:
+        self.program, self.budget = program, budget
+        n_rows, n_targets = program.problem.costs.shape
+        self.prices = self.bound_prices = np.zeros(n_targets)
+        self.loads = self.bound_loads = np.zeros(n_rows)
+        self.hope = self.bound = 0.0
+        self._is_unread = np.zeros(n_rows, dtype=bool)
+        self._strain = np.zeros(n_rows)  # load over fee, when last read
+        self._fee, self._glanced = 0.0, 0
+        self._turns = rng.permutation(n_rows)
+
+    def work_of(self, n_rows: int) -> float:
+        """What reading this many rows costs."""
+        return 0.5 * n_rows * self.program.problem.costs.n_pairs / len(self.loads)
+
+    def glance(self, prices: Floats, working: Ints, fee: float) -> None:
+        """Read the `working` rows and some others at new prices; `fee` is that of `k` rows."""
+        n_rows = len(self.loads)
+        self.prices, self.loads = prices.copy(), np.zeros(n_rows)
+        self._is_unread = self.program.fees < np.inf
+        self._fee = 0.0 if self.program.k is None else fee
+        count = int(max(Q["pool"] * len(working), Q["least"] * n_rows) / 2) + 1
+        self._glanced += 2 * len(working) + 2 * count
+        is_cheap = self.program.problem.costs.n_pairs < SMALL or 4 * count > n_rows
+        if is_cheap or self._glanced > Q["every"] * n_rows:
+            self.certify()
+            return
+        self._strain[working] = 0.0
+        self._turns = np.roll(self._turns, count)
+        loaded = np.argpartition(self._strain, -count)[-count:]
+        self._read(np.unique(np.concatenate([working, loaded, self._turns[:count]])))
+
+    def certify(self) -> None:
+        self._glanced = 0
+        if self._read(np.flatnonzero(self._is_unread)):
+            self.record(self.prices, self.loads)
+
+    def record(self, prices: Floats, loads: Floats) -> None:
+        """Take the bound from these prices and all rows' loads, if it is the best so far."""
+        bound = self.program.bound(prices, loads)
+        if bound > self.bound:
+            self.bound, self.bound_prices, self.bound_loads = bound, prices, loads
+        self.hope = self.bound
+
+    def confirms(self, is_enough: Callable[[float], bool]) -> bool:
+        """Whether the proven bound is enough; reads the remaining rows only if it might be."""
+        if self._is_unread.any() and not is_enough(self.bound) and is_enough(self.hope):
+            self.certify()
+        return is_enough(self.bound)
+
+    def bounds_if_open(self) -> Floats:
+        """Per row, a bound on the solutions that choose it."""
+        k = -1 if self.program.k is None else self.program.k
+        taken, if_open, _ = verdicts(self.bound_loads - self.program.fees, k)
+        return self.program.weights @ self.bound_prices - taken + if_open
+
+    def _read(self, rows: Ints) -> bool:
+        """Find these rows' loads; False if time ran out first."""
+        step = self.program.problem.costs.rows_at_once
+        for first in range(0, len(rows), step):
+            if first and self.budget.is_late:
+                return False
+            some = rows[first : first + step]
+            self.loads[some] = self.program.loads(self.prices, some)
+            self.budget.spend(self.work_of(len(some)))
+            self.budget.report()
+        self._is_unread[rows] = False
+        self._strain[rows] = self.loads[rows] / (self.program.fees[rows] + self._fee)
+        if self._is_unread.any():
+            self.hope = max(self.bound, self.program.bound(self.prices, self.loads))
+        return True
