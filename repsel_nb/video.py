@@ -19,6 +19,7 @@ from .selection import Selection, select
 
 try:
     import av
+    from av.video.reformatter import Interpolation, VideoReformatter
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("Reading video needs PyAV: pip install av", name="av") from error
 
@@ -29,6 +30,8 @@ DEFAULT_FRAMES = 1_000
 MAX_FRAMES = 10_000
 # Sums of this many products of centred grey levels are exact in float32: 1024 * 128² = 2²⁴.
 _BLOCK_PIXELS = 1024
+# Averaging, with FFmpeg's flags for the same grey levels on every processor.
+_SHRINK = Interpolation.AREA | Interpolation.ACCURATE_RND | Interpolation.BITEXACT
 
 
 class Frames(NamedTuple):
@@ -159,7 +162,7 @@ def read_frames(path: str | os.PathLike[str], *, rate: float | None = None) -> F
     if rate is not None and not 0 < rate < math.inf:
         raise ValueError(f"rate is a positive number of frames per second, not {rate!r}.")
     path = Path(path).expanduser()
-    scaler = av.video.reformatter.VideoReformatter()
+    scaler = VideoReformatter()
     images: list[np.ndarray] = []
     times: list[float] = []
     stride, last_interval = 1, -1
@@ -260,7 +263,7 @@ def _small_grey(frame: av.VideoFrame, scaler: Any) -> np.ndarray:
     # Phones store their frames as the sensor lay, with the turn that makes them upright.
     turns = round(frame.rotation / 90)
     height, width = (WIDTH, HEIGHT) if turns % 2 else (HEIGHT, WIDTH)
-    small = scaler.reformat(frame, width=width, height=height, format="gray", interpolation="AREA")
+    small = scaler.reformat(frame, width=width, height=height, format="gray", interpolation=_SHRINK)
     return np.rot90(small.to_ndarray(), turns).copy()
 
 

@@ -148,7 +148,10 @@ def _row_names(
             break
     if "" in names:
         place = labels.place(names.index(""), candidates[0])
-        raise ValueError(f"{place} is empty, but its row needs a label.")
+        raise ValueError(
+            f"{place} is empty, but its row needs a label. If the row holds units or further "
+            "headings, delete it."
+        )
     return names, label_headings[candidates[0]] or None if label_headings else None
 
 

@@ -1,5 +1,7 @@
 """Run notebooks and store their outputs in place: python -m tests.course.refresh [NOTEBOOK ...]"""
 
+import base64
+import io
 import os
 import sys
 import time
@@ -7,6 +9,7 @@ from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
+from PIL import Image
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
@@ -15,6 +18,16 @@ METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
+
+
+def with_palette(png):
+    """A base64 PNG in 256 colours, which takes about a third of the space."""
+    picture = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGBA")
+    opaque = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    file = io.BytesIO()
+    # This method keeps rare colours, such as those of a few markers.
+    opaque.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(file, "PNG", optimize=True)
+    return base64.b64encode(file.getvalue()).decode()
 
 
 def refresh(path):
@@ -33,8 +46,11 @@ def refresh(path):
     for cell in notebook.cells:
         cell.metadata.pop("execution", None)
         for output in cell.get("outputs", []):
+            bundle = output.get("data", {})
             # Without its kernel a view shows an error, in place of the picture stored beside it.
-            output.get("data", {}).pop(WIDGET_VIEW, None)
+            bundle.pop(WIDGET_VIEW, None)
+            if "image/png" in bundle:
+                bundle["image/png"] = with_palette(bundle["image/png"])
     nbformat.write(notebook, path)
 
 

@@ -1,0 +1,107 @@
+"""The assignments through nbgrader, by the commands in docs/instructors.md."""
+
+import shutil
+import subprocess
+import sys
+from functools import partial
+
+import nbformat
+import pytest
+from nbgrader.api import Gradebook
+
+from tests.course.refresh import FOLDER
+
+COURSE = FOLDER / "assignments"
+NAMES = sorted(path.stem for path in COURSE.glob("source/*/*.ipynb"))
+POINTS = 20
+# For each assignment, a slip that the visible tests let through, and the test that catches it.
+SLIPS = {
+    "program": ("rows[D[rows].argmin(axis=0)]", "rows[Z[rows].argmax(axis=0)]", "test-read-off"),
+    "theorems": (
+        "return D.diagonal() + lam",
+        "return np.full(len(D), lam)",
+        "test-identity-prices",
+    ),
+    "gradebook": ("np.linalg.norm(W, axis=0)", "np.linalg.norm(W, axis=1)", "test-objective"),
+}
+NOISE = "import warnings; warnings.simplefilter('always'); warnings.warn('Slow'); "
+
+
+def with_slip_and_warnings(name, answer):
+    right, wrong, _ = SLIPS[name]
+    return answer.replace(right, wrong).replace("return ", f"{NOISE}return ")
+
+
+def nbgrader(course, *arguments):
+    command = [sys.executable, "-m", "nbgrader", *arguments]
+    done = subprocess.run(command, cwd=course, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def submit(course, name, student, rewrite=None):
+    """Hand in the student version, with `rewrite` of each model answer if it is given."""
+    folder = shutil.copytree(course / "release" / name, course / "submitted" / student / name)
+    if rewrite:
+        source = nbformat.read(course / "source" / name / f"{name}.ipynb", as_version=4)
+        notebook = nbformat.read(folder / f"{name}.ipynb", as_version=4)
+        for cell, model in zip(notebook.cells, source.cells, strict=True):
+            if cell.metadata.nbgrader.solution:
+                cell.source = rewrite(model.source)
+        nbformat.write(notebook, folder / f"{name}.ipynb")
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("course")
+    shutil.copy(COURSE / "nbgrader_config.py", folder)
+    shutil.copytree(COURSE / "source", folder / "source")
+    nbgrader(folder, "generate_assignment", "*")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def graded(course):
+    for name in NAMES:
+        submit(course, name, "solution", lambda answer: answer)
+        submit(course, name, "blank")
+        submit(course, name, "slip", partial(with_slip_and_warnings, name))
+    nbgrader(course, "autograde", "*")
+    with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as book:
+        yield book
+
+
+@pytest.fixture(params=NAMES)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def marks(graded, name):
+    """Each student's marks, by test cell."""
+    assert graded.find_assignment(name).max_score == POINTS
+    return {
+        submission.student_id: {grade.name: grade.score for grade in submission.notebooks[0].grades}
+        for submission in graded.assignment_submissions(name)
+    }
+
+
+def test_the_student_version_gives_nothing_away(course, name):
+    source = nbformat.read(course / "source" / name / f"{name}.ipynb", as_version=4)
+    release = nbformat.read(course / "release" / name / f"{name}.ipynb", as_version=4)
+    assert "HIDDEN TESTS" in nbformat.writes(source)
+    assert "###" not in nbformat.writes(release)
+    answers = [cell.source for cell in release.cells if cell.metadata.nbgrader.solution]
+    assert len(answers) == 6
+    assert all(answer.endswith("raise NotImplementedError()") for answer in answers)
+
+
+def test_the_solution_gets_full_marks(marks):
+    assert sum(marks["solution"].values()) == POINTS
+
+
+def test_a_blank_gets_none(marks):
+    assert set(marks["blank"].values()) == {0}
+
+
+def test_a_slip_loses_only_its_own_marks_and_a_warning_none(marks, name):
+    assert marks["slip"] == marks["solution"] | {SLIPS[name][2]: 0}
