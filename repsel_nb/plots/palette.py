@@ -36,8 +36,8 @@ def cluster_color(number: int) -> str:
     if lap == 0:
         return _BASE[place]
     hue, _, saturation = colorsys.rgb_to_hls(*_channels(_BASE[place]))
-    lightness = 0.76 - 0.42 * ((lap - 1) * _GOLDEN_RATIO % 1)
-    shade = colorsys.hls_to_rgb((hue + 0.004 * lap) % 1, lightness, 0.8 * saturation)
+    lightness = 0.68 - 0.36 * ((lap - 1) * _GOLDEN_RATIO % 1)
+    shade = colorsys.hls_to_rgb((hue + 0.004 * lap) % 1, lightness, 0.55 * saturation)
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in shade)
 
 

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from ..plots.draw_selection import draw_points
 from ..plots.palette import PALETTE
 from ..plots.points_scene import largest_first
+from ..selection.extremes import is_large
 from ..selection.result import counted
 from .items import Cards, checked_position, name_of, shortened
 from .lambda_state import LambdaState
 from .live import Control, Live, Outcome, WatchedBudget
-from .strip import is_small
 from .wire import module, packed
 
 MAX_GALLERY = 60
@@ -86,7 +86,7 @@ class LambdaExplorer(Live):
     ) -> None:
         state = LambdaState.opening(data, coords, groups, **select_arguments)
         self._cards = Cards(state.selection.source, images, texts)
-        super().__init__(state, _stage=_stage(state), _strip=_strip(state))
+        super().__init__(state, _stage=_stage(state), _strip=state.strip.scene())
 
     @property
     def call(self) -> str:
@@ -127,14 +127,14 @@ class LambdaExplorer(Live):
 
     def _work_in_pause(self, budget: WatchedBudget) -> bool:
         state = self._state
-        lam = state.strip.next_lam() if is_small(state.session) else None
+        lam = None if is_large(state.session.problem) else state.strip.next_lam()
         if lam is not None:
             budget.limit(_STRIP_SOLVE_SECONDS)
             request = replace(state.request, lam=lam, alpha=None, k=None, solver="auto")
             selection = state.session.answer(request, budget)
             if not budget.is_abandoned:
                 state.strip.record(selection)
-        self._strip = _strip(state)
+        self._strip = state.strip.scene()
         return lam is not None
 
     def _draw(self, state: LambdaState) -> dict[str, Any]:
@@ -158,7 +158,7 @@ class LambdaExplorer(Live):
             "range": axis[:2],
             "n_rows": problem.n_rows,
             "marks": [mark._asdict() for mark in axis.marks],
-            "strip": _strip_name(state),
+            "strip": state.strip.serial,
             # The picture.
             "rows": packed(scene.rows, "int32"),
             "hues": packed(scene.hues, "int8"),
@@ -166,6 +166,7 @@ class LambdaExplorer(Live):
             "radii": [scene.point_radius, scene.representative_radius],
             "has_spokes": scene.has_spokes,
             "has_thumbnails": scene.has_thumbnails,
+            "aspect": self._cards.images and self._cards.images.aspect,
             "gallery": [
                 self._cards.card(int(scene.rows[at]))
                 | {"cluster": at, "size": int(scene.sizes[at])}
@@ -215,12 +216,3 @@ def _stage(state: LambdaState) -> dict[str, Any]:
         "groups": groups and packed(groups.codes, "int32"),
         "legend": groups and [(shortened(name), color) for name, color in groups.legend.items()],
     }
-
-
-def _strip(state: LambdaState) -> dict[str, Any]:
-    return state.strip.scene() | {"name": _strip_name(state)}
-
-
-def _strip_name(state: LambdaState) -> str:
-    """Tells the browser whether the counts that it has are still those of this problem."""
-    return str(id(state.strip))

@@ -12,10 +12,11 @@ from ..plots.groups import Groups, read_groups
 from ..plots.layout import place_items
 from ..plots.points_scene import PointsScene, points_scene
 from ..selection import Selection, Session
+from ..selection.extremes import is_large
 from ..selection.request import Request, is_squared
 from ..selection.session import warned
 from .live import WatchedBudget
-from .strip import Axis, Strip, axis_of, is_small
+from .strip import Axis, Strip, axis_of
 
 OPTIONS = ("weights", "row_costs", "keep", "ban", "outlier_cost")
 COLOR_BY = ("representative", "groups")
@@ -55,7 +56,8 @@ class LambdaState:
         source = session.problem.source
         classes, layout = read_groups(groups, source), place_items(source, coords)
         is_flat = isinstance(source.features, np.ndarray) and source.features.shape[1:] == (2,)
-        is_movable = is_flat and coords is None and not layout.caption and is_small(session)
+        is_flat = is_flat and coords is None and not layout.caption
+        is_movable = is_flat and not is_large(session.problem)
         selection = warned(session.answer(request), request)
         state = cls(
             data=_own_copy(source.features, data) if is_movable else data,

@@ -55,14 +55,19 @@ class LinkedViews(Pictured, Box):
 
     def _follow_selection(self, _: Any) -> None:
         self.z_viewer.follow(self._state.selection, self._state.scene.hues)
+        if self.explorer.hovering is not None:
+            self.z_viewer.hovering = self._entry_of(self.explorer.hovering)
+
+    def _entry_of(self, point: int | None) -> tuple[int, int] | None:
+        scene = self._state.scene
+        if point is None or point >= len(scene.labels) or scene.labels[point] < 0:
+            return None
+        return int(scene.rows[scene.labels[point]]), point
 
     def _point_to_entry(self, change: Any) -> None:
-        point, entry, scene = change.new, self.z_viewer.hovering, self._state.scene
-        if point is None or point >= len(scene.labels) or scene.labels[point] < 0:
-            if entry is not None and entry[1] != point:
-                self.z_viewer.hovering = None
-        elif entry is None or entry[1] != point:
-            self.z_viewer.hovering = int(scene.rows[scene.labels[point]]), point
+        entry = self.z_viewer.hovering
+        if entry is None or entry[1] != change.new:
+            self.z_viewer.hovering = self._entry_of(change.new)
 
     def _entry_to_point(self, change: Any) -> None:
         if change.new is not None:

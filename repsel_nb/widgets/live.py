@@ -50,7 +50,7 @@ class WatchedBudget(Budget):
         if seconds is not None:
             self.deadline = min(self.deadline, time.perf_counter() + seconds)
 
-    def report(self, bound: float, value: float) -> None:
+    def report(self, bound: float = 0.0, value: float = math.inf) -> None:
         is_due = time.perf_counter() - self._reported > _REPORT_SECONDS
         if self._on_gap and is_due and 0 < value < math.inf:
             self._reported = time.perf_counter()

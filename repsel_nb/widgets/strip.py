@@ -8,11 +8,9 @@ import numpy as np
 
 from ..plots.marks import Mark, threshold_marks
 from ..selection import Selection, Session
-from ..selection.request import is_squared
-from ..selection.theorems import lam_range, thresholds_of
+from ..selection.extremes import is_large, lam_range
+from ..selection.theorems import thresholds_of
 
-# The thresholds take several passes over all pairs, and the strip up to a hundred solves.
-MAX_PAIRS = 36_000_000
 BINS = 384  # The strip remembers at most one answer in each.
 _FIRST_STEPS = (32, 16, 8)
 _TRUSTED_GAP = 1e-3
@@ -27,16 +25,10 @@ class Axis(NamedTuple):
         return self._replace(low=min(self.low, *lams), high=max(self.high, *lams))
 
 
-def is_small(session: Session) -> bool:
-    return session.problem.costs.n_pairs <= MAX_PAIRS
-
-
 def axis_of(session: Session, q: float, groups: Any, earlier: Axis | None = None) -> Axis:
     """From every item to one. An `earlier` axis only widens, so that marks are seen to move."""
-    if not is_small(session):
-        # At the default λ a representative saves about 2% of what one alone would cost.
-        default = session.scale.default_lam(is_squared(q))
-        return Axis(default / 300, default * 50, [])
+    if is_large(session.problem):  # The thresholds take several passes over all pairs.
+        return Axis(*lam_range(session, q), [])
     marks = threshold_marks(thresholds_of(session, q, groups))
     axis = earlier._replace(marks=marks) if earlier else Axis(*lam_range(session, q), marks)
     upper = [1.3 * mark.lam for mark in marks if mark.lam > axis.low]
@@ -52,7 +44,10 @@ class Sample(NamedTuple):
 class Strip:
     """Filled in by the reader's own moves, and by further solves while the reader pauses."""
 
+    _serials = itertools.count()
+
     def __init__(self, axis: Axis) -> None:
+        self.serial = next(self._serials)  # Tells the browser whether its counts are current.
         self._low, self._step = axis.low, math.log(axis.high / axis.low) / BINS
         self._samples: dict[int, Sample | None] = {}  # None: tried, but too slow.
 
@@ -82,6 +77,7 @@ class Strip:
     def scene(self) -> dict[str, Any]:
         known = self._known()
         return {
+            "serial": self.serial,
             "counts": [sample[:2] for sample in known.values()],
             "plateaus": [
                 (known[first].lam, known[last].lam, known[first].size)

@@ -65,7 +65,7 @@ class LambdaSlider {
   }
 
   labelOf({ name, lam, source, meaning }) {
-    const symbol = make("span", {}, "λ", make("sub", {}, name), ` ${numberText(lam, 3)}`);
+    const symbol = make("span", {}, "λ", make("sub", {}, name), ` ${numberText(lam)}`);
     const title = lam > 0 ? meaning : "not positive, so it guarantees nothing here";
     const label = make("div", { title }, symbol, make("small", {}, source));
     label.classList.toggle("repsel-void", lam < this.frame.range[0]);
@@ -77,7 +77,7 @@ class LambdaSlider {
     Object.assign(context, { font: `10px ${theme.font}`, textAlign: "center", lineWidth: 1 });
     this.paintTicks(context);
     // The counts of an earlier problem stay, faded, until those of this one arrive.
-    context.globalAlpha = this.strip.name === this.frame.strip ? 1 : 0.25;
+    context.globalAlpha = this.strip.serial === this.frame.strip ? 1 : 0.25;
     this.paintCounts(context);
     context.globalAlpha = 1;
     this.paintMarks(context);

@@ -55,6 +55,10 @@ class Points {
     this.surface.rehighlight();
   }
 
+  get thumbnailSize() {
+    return [THUMBNAIL / this.frame.aspect ** 0.5, THUMBNAIL * this.frame.aspect ** 0.5];
+  }
+
   load(src) {
     return make("img", { src, onload: () => this.surface.rehighlight() });
   }
@@ -63,9 +67,10 @@ class Points {
 
   pick(place) {
     if (!this.pixels) return null;
-    const reach = this.thumbnails.size ? THUMBNAIL / 2 + 1 : this.frame.radii[1] + 1;
+    const reach = this.thumbnails.size ? THUMBNAIL / 2 + 2 : this.frame.radii[1] + 1;
     const all = new Int8Array(this.xy.length / 2).keys();
-    return nearest(this.pixels, this.chosen, place, reach) ?? nearest(this.pixels, all, place, 12);
+    const cluster = nearest(this.seats, this.chosen.keys(), place, reach);
+    return this.chosen[cluster] ?? nearest(this.pixels, all, place, 12);
   }
 
   point(point) {
@@ -141,6 +146,8 @@ class Points {
 
   paint(context) {
     this.pixels = this.camera.project(this.xy);
+    this.seats = Float32Array.from(this.chosen.flatMap((point) => placeOf(this.pixels, point)));
+    if (this.thumbnails.size) pushApart(this.seats, this.thumbnailSize.map((side) => side + 9));
     const { labels } = this.frame;
     const { theme, height } = this.surface;
     context.strokeStyle = theme.faint;
@@ -198,7 +205,7 @@ class Points {
   /** Returns its radius. */
   paintRepresentative(context, cluster) {
     const { theme } = this.surface;
-    const [x, y] = placeOf(this.pixels, this.chosen[cluster]);
+    const [x, y] = placeOf(this.seats, cluster);
     const image = this.thumbnails.get(cluster);
     context.fillStyle = this.colorOf(this.chosen[cluster], cluster);
     context.beginPath();
@@ -210,7 +217,8 @@ class Points {
       context.stroke();
       return radius;
     }
-    const scale = THUMBNAIL / Math.sqrt(image.naturalWidth * image.naturalHeight);
+    const [wide, tall] = this.thumbnailSize;
+    const scale = Math.min(wide / image.naturalWidth, tall / image.naturalHeight);
     const [width, height] = [scale * image.naturalWidth, scale * image.naturalHeight];
     context.roundRect(x - width / 2 - 3, y - height / 2 - 3, width + 6, height + 6, 4);
     Object.assign(context, { strokeStyle: theme.paper, lineWidth: 2, imageSmoothingEnabled: scale < 2 });
@@ -225,22 +233,40 @@ class Points {
     const { frame, pixels, surface: { theme } } = this;
     const point = this.pointed ?? this.tip.point ?? null;
     const cluster = point === null ? -1 : (this.clusterOf(point) ?? -1);
+    Object.assign(context, { strokeStyle: theme.ink, lineWidth: 1 });
+    for (const own of this.thumbnails.keys()) line(context, placeOf(pixels, this.chosen[own]), placeOf(this.seats, own));
+    const seat = (at) => (radii.has(at) ? placeOf(this.seats, this.chosen.indexOf(at)) : placeOf(pixels, at));
     const radii = new Map(this.chosen.map((at, own) => [at, this.paintRepresentative(context, own)]));
     const around = (at) => (radii.get(at) ?? frame.radii[0]) + 3;
     const [kept, banned] = [frame.keep, frame.ban].map((rows) => rows.map((row) => this.stage.first_row + row));
-    for (const at of kept) ring(context, placeOf(pixels, at), around(at) + 1, theme.ink, 1.5);
+    for (const at of kept) ring(context, seat(at), around(at) + 1, theme.ink, 1.5);
     for (const at of banned) this.paintCross(context, placeOf(pixels, at), around(at) - 1, theme.ink);
 
     if (cluster >= 0 && !this.isDragging) {
-      Object.assign(context, { fillStyle: theme.paper, globalAlpha: 0.6 });
-      context.fillRect(0, 0, this.surface.width, this.surface.height);
+      veil(context, this.surface);
       this.paintTargets(context, this.membersOf(cluster), frame.has_spokes, 1);
       Object.assign(context, { strokeStyle: theme.ink, lineWidth: 1.5 });
-      line(context, placeOf(pixels, point), placeOf(pixels, this.chosen[cluster]));
+      line(context, seat(point), seat(this.chosen[cluster]));
       this.paintRepresentative(context, cluster);
     }
-    if (point !== null) ring(context, placeOf(pixels, point), around(point), theme.ink);
+    if (point !== null) ring(context, seat(point), around(point), theme.ink);
     if (this.pointed === null || this.isDragging) this.tooltip.hide();
-    else if (this.tip.point === point) this.tooltip.show(this.tip, placeOf(pixels, point));
+    else if (this.tip.point === point) this.tooltip.show(this.tip, seat(point));
+  }
+}
+
+/** Move boxes of one size, given by their centres x, y, x, y, ..., until few or none overlap. */
+function pushApart(centres, size) {
+  for (let round = 0; round < 30; round++) {
+    for (let a = 0; a < centres.length; a += 2) {
+      for (let b = 0; b < a; b += 2) {
+        const overlap = size.map((side, axis) => side - Math.abs(centres[a + axis] - centres[b + axis]));
+        const axis = overlap[0] < overlap[1] ? 0 : 1;
+        if (overlap[axis] <= 0) continue;
+        const step = (centres[a + axis] < centres[b + axis] ? -0.5 : 0.5) * overlap[axis];
+        centres[a + axis] += step;
+        centres[b + axis] -= step;
+      }
+    }
   }
 }

@@ -87,18 +87,24 @@ class GraphPicture {
     this.pixels = this.camera.project(this.xy);
     this.unit = Math.min(this.camera.scale, 64);
 
-    const focus = frame.cluster?.items[0];
-    const opacity = (node) => (focus === undefined || frame.leaders[node] === focus ? 1 : 0.3);
-    context.strokeStyle = this.surface.theme.faint;
-    frame.widths.forEach((_, edge) => {
-      context.globalAlpha = (frame.is_main[edge] ? 0.75 : 0.25) * opacity(frame.edges[2 * edge]);
-      this.paintEdge(context, edge);
-    });
-    const boxes = [...frame.leaders.keys()].filter((node) => frame.leaders[node] !== node);
-    for (const node of [...boxes, ...this.eigen]) {
-      context.globalAlpha = opacity(node);
-      this.paintNode(context, node);
+    this.paintPart(context, () => true);
+    if (frame.cluster) {
+      veil(context, this.surface);
+      this.paintPart(context, (node) => frame.leaders[node] === frame.cluster.items[0]);
     }
+  }
+
+  /** The nodes that pass a test, and the edges between them. */
+  paintPart(context, isIn) {
+    const { edges, is_main, leaders } = this.frame;
+    context.strokeStyle = this.surface.theme.faint;
+    is_main.forEach((isMain, edge) => {
+      context.globalAlpha = isMain ? 0.75 : 0.25;
+      if (isIn(edges[2 * edge]) && isIn(edges[2 * edge + 1])) this.paintEdge(context, edge);
+    });
+    context.globalAlpha = 1;
+    const boxes = [...leaders.keys()].filter((node) => leaders[node] !== node);
+    for (const node of [...boxes, ...this.eigen].filter(isIn)) this.paintNode(context, node);
   }
 
   paintEdge(context, edge) {

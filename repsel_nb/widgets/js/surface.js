@@ -195,6 +195,13 @@ function line(context, from, to) {
   context.stroke();
 }
 
+/** Fade all that is painted so far, so that what follows stands out. */
+function veil(context, { theme, width, height }) {
+  Object.assign(context, { fillStyle: theme.paper, globalAlpha: 0.6 });
+  context.fillRect(0, 0, width, height);
+  context.globalAlpha = 1;
+}
+
 /** Tell a click from a drag. `grab(place, event)` returns {click, drag, drop} for that press. */
 function onGestures(surface, { hover, grab }) {
   const { element } = surface;

@@ -96,7 +96,7 @@ class ZPicture {
     this.tooltip.hide();
     if (tip.left === undefined) return;
     const [top, left] = [tip.top ?? 0, tip.left];
-    Object.assign(context, { fillStyle: theme.ink, strokeStyle: theme.ink, globalAlpha: 0.22 });
+    Object.assign(context, { fillStyle: theme.ink, strokeStyle: theme.ink, globalAlpha: 0.16 });
     context.fillRect(...this.rectangle([left, 0, left + 1, frame.shape[0]], 1));
     if (tip.top === null) return;
     context.fillRect(...this.rectangle([0, top, frame.shape[1], top + 1], 0, 1));
