@@ -10,7 +10,7 @@ from PIL import Image
 
 # In a notebook that it trusts, JupyterLab prefers a dead widget's error message to the PNG in
 # the same bundle. This second output is hidden unless it follows such a message.
-_DEAD = ".jp-OutputArea-child:has(> .jp-OutputArea-output.jupyter-widgets:not(:has(*)))"
+_DEAD = ".jp-OutputArea-child:has(> .jupyter-widgets):not(:has(.jupyter-widgets *))"
 _STAND_IN = (
     "<style>"
     f"{_DEAD} + * .repsel-still {{display: block !important}}"

@@ -11,6 +11,8 @@ function make(selector, properties = {}, ...children) {
     if (name.includes("-") || name === "role") element.setAttribute(name, value);
     else element[name] = value;
   }
+  // JupyterLab takes the keys of whatever has the focus, unless that element itself objects.
+  if (element.tabIndex >= 0) element.dataset.lmSuppressShortcuts = "true";
   element.append(...children.filter(Boolean));
   return element;
 }
@@ -25,10 +27,9 @@ function numberText(value, digits = 4) {
   return isPlain ? String(rounded(value, digits)) : rounded(value, digits).toExponential();
 }
 
-/** Prepare a widget's element: no notebook shortcuts inside it, and no typesetting of `$`. */
+/** Fill a widget's element, in which no `$` is to be typeset. */
 function takeOver(element, name, ...panels) {
   element.classList.add("repsel", name, "mathjax_ignore", "tex2jax_ignore");
-  element.dataset.lmSuppressShortcuts = "true";
   element.append(...panels);
 }
 
@@ -53,10 +54,13 @@ function numberField(label, description, onEnter) {
   const input = make("input", { type: "text", inputMode: "decimal", "aria-label": description });
   input.oninput = () => (isEdited = true);
   input.onchange = () => {
+    if (!isEdited) return;
     isEdited = false;
     const text = input.value.trim();
     onEnter(text === "" ? null : Number.isFinite(Number(text)) ? Number(text) : text);
   };
+  // Inside a cell, JupyterLab cancels the change event that Enter would bring.
+  input.onkeydown = ({ key }) => void (key === "Enter" && input.onchange());
   input.onblur = () => (isEdited = false);
   return {
     input,
