@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from ..inputs.options import group_codes
 from ..sec import SECFit
 from ..sec.model import SIDES
 from .palette import cluster_color, cluster_colors, cluster_hues
@@ -153,25 +153,7 @@ def _edges(
 
 
 def _read_groups(groups: Any, fit: SECFit, axis: int) -> tuple[np.ndarray, dict[str, str]]:
-    """Each item's group number (-1 for a missing value), and the legend."""
-    names = fit.responses.names(axis)
-    if isinstance(groups, dict):
-        groups = pd.Series(groups)
-    if isinstance(groups, pd.Series) and fit.responses.labels and not groups.index.equals(names):
-        fit.responses.require_unique_names(axis)
-        unknown = names[
-            ~names.isin(groups.index) | names.isin(groups.index[groups.index.duplicated()])
-        ]
-        if len(unknown):
-            raise ValueError(
-                f"groups needs one value for each of the {SIDES[axis]}, and has none or several "
-                f"for {unknown.tolist()[0]!r}."
-            )
-        groups = groups.loc[names]
-    if np.shape(groups) != (len(names),):
-        raise ValueError(
-            f"groups needs one value for each of the {len(names):,} {SIDES[axis]}; "
-            f"got shape {np.shape(groups)}."
-        )
-    codes, classes = pd.factorize(pd.Series(groups), sort=True)
+    """Each item's group number, and the legend."""
+    labels = fit.responses.labels
+    codes, classes = group_codes(groups, fit.responses.shape[axis], labels and labels[axis])
     return codes, {str(name): cluster_color(code) for code, name in enumerate(classes)}

@@ -15,6 +15,7 @@ from .products import Table, batches
 
 _HELD_CELLS = 2**22  # Gains of the likeliest candidates, kept for the greedy start.
 _SEARCHED_CELLS = 2**30  # Gains looked at by all the swaps together.
+_SEARCHED_ANSWERS = 2**37  # Answers read to compute them.
 
 
 class Chooser:
@@ -55,10 +56,12 @@ class Chooser:
         chosen = self._candidates[_greedy(self._held, k)]
         chosen = np.concatenate([chosen, self._candidates[len(chosen) : k]])
         gains = self._gains(chosen)
-        size = max(2**17 // n, 4)
+        # A batch reads all of Y, so a small one would spend its time waiting for memory.
+        size = max(2**17 // n, min(_HELD_CELLS // n, 64), 1)
         parts = list(batches(n, size))
         ranking, unchanged = _rank(gains), 0
-        visits = islice(cycle(parts), _SEARCHED_CELLS // (n * size))
+        n_offers = min(_SEARCHED_CELLS // n, _SEARCHED_ANSWERS // len(self.table.signs))
+        visits = islice(cycle(parts), n_offers // size)
         with progress(visits, desc="Choosing eigen-items", unit=" batches") as bar:
             for part in bar:
                 items = self._candidates[part]

@@ -124,10 +124,11 @@ def _longest_silence(work):
 
 def untuned():
     """CPU seconds on unusual inputs, and the longest wait for an interrupt (slow)."""
-    calls = {"k10": {"k": 10}, "light": {"lam": 1.0, "gamma": 0.1}, "cv": {}}
     for Y in (responses("ecpe"), sparse.eye_array(200) - sparse.eye_array(200, k=1)):
         rs.fit_sec(Y, k=1)  # Compiles every kernel.
     for name, Y in _unusual_books().items():
+        light = SECSession(Y).lam_range()[1] / 100
+        calls = {"k10": {"k": 10}, "light": {"lam": light, "gamma": 0.1}, "cv": {}}
         found = {key: _longest_silence(partial(rs.fit_sec, Y, **calls[key])) for key in calls}
         seconds = {key: total for key, (_, total) in found.items()}
         report(data=name, shape=Y.shape, **seconds, wait=max(wait for wait, _ in found.values()))

@@ -84,9 +84,9 @@ def test_names_are_not_read_as_mathematics():
 def test_groups_are_aligned_by_label(fit):
     scene = sec_scene(fit, groups=TOPICS[::-1])
     assert scene.colors == [scene.legend[str(topic)] for topic in TOPICS]
-    with pytest.raises(ValueError, match="none or several for 'Q1'"):
+    with pytest.raises(ValueError, match="missing from groups: 'Q1'"):
         sec_scene(fit, groups=TOPICS[1:])
-    with pytest.raises(ValueError, match="each of the 143 columns"):
+    with pytest.raises(ValueError, match=r"groups must have shape \(143,\)"):
         sec_scene(fit, groups=[1, 2])
 
 

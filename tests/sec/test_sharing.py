@@ -98,12 +98,14 @@ def test_the_protocol_gives_the_same_table_on_a_cluster(client):
 
 def test_the_answer_is_the_same_when_a_worker_dies_midway(client, monkeypatch):
     Y, killed = small_book(shape=(60, 30)), []
-    expected = repr(rs.fit_sec(Y))
+    expected, earlier = repr(rs.fit_sec(Y)), set(client.who_has())
 
     def kill_a_worker(results, **options):
         for result in results:
-            holders = [w for key, w in client.who_has().items() if key.startswith("ndarray")]
-            if not killed and all(len(workers) == 2 for workers in holders):
+            # Dask cannot recover an array that only the dead worker held.
+            holders = client.who_has()
+            arrays = [key for key in holders.keys() - earlier if key.startswith("ndarray")]
+            if not killed and all(len(holders[key]) == 2 for key in arrays):
                 killed.append(min(client.run(os.getpid).values()))
                 os.kill(killed[0], signal.SIGTERM)
             yield result
