@@ -43,10 +43,12 @@ def draw_points(
             LineCollection(list(spokes), colors=colors[served], alpha=0.3, linewidths=0.6, zorder=0)
         )
     area = (2 * _POINTS_PER_PIXEL * scene.point_radius) ** 2
-    ax.scatter(*targets[served].T, s=area, c=colors[served], lw=0, alpha=0.8, rasterized=area < 4)
+    x, y = targets[served].T
+    ax.scatter(x, y, s=area, c=colors[served], lw=0, alpha=0.8, rasterized=area < 4)
     ring = (2 * _POINTS_PER_PIXEL * scene.representative_radius) ** 2
     ink = ax.title.get_color()
-    ax.scatter(*chosen.T, s=ring, c=chosen_colors, edgecolors=ink, lw=ring**0.5 / 9, zorder=3)
+    x, y = chosen.T
+    ax.scatter(x, y, s=ring, c=chosen_colors, edgecolors=ink, lw=ring**0.5 / 9, zorder=3)
     if not served.all():
         ax.scatter(targets[~served, 0], targets[~served, 1], s=area, c=LINE, marker="x", lw=1)
     if images and scene.has_thumbnails:

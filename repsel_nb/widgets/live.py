@@ -36,7 +36,7 @@ class Control(Outcome):
         self.read_only = False
 
     def __set__(self, obj: Any, value: Any) -> None:
-        obj.update(**{self.name: value})
+        obj.update(**{self.name or "": value})
 
 
 class WatchedBudget(Budget):

@@ -174,7 +174,7 @@ class SECGraph(Live):
     def _cluster(self, state: SECState) -> dict[str, Any]:
         """The answers of the eigen-item and its members, ordered by the eigen-item's own."""
         members = state.member_positions
-        items = np.append(state.focused, members[:MAX_MEMBERS])
+        items = np.array([state.focused, *members[:MAX_MEMBERS]])
         answers = self._answers_of(state, items)
         own, total = answers[[0]].toarray()[0], answers.sum(axis=0)
         order = np.lexsort((-total, -own, own == 0))

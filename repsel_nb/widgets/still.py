@@ -26,7 +26,7 @@ class Pictured(DOMWidget):
         """What the widget shows now, as a matplotlib figure."""
         raise NotImplementedError
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+    def _repr_mimebundle_(self, **_: Any) -> Any:
         return DOMWidget._repr_mimebundle_(self) | {"image/png": _small_png(self.figure())}
 
     def _ipython_display_(self) -> None:

@@ -119,6 +119,7 @@ def test_switches_fields_and_python_all_redraw(lab):
     expect(output.get_by_role("radio", name="q = ∞")).to_be_checked()
     lab.settle()
     assert len(representatives(output)) == 1
+    enter(lab, output.get_by_label("lambda as a number"), "5")
     output.get_by_role("radio", name="groups", exact=True).click()
     lab.settle()
     assert (len(points(output, PALETTE[0])), len(points(output, PALETTE[1]))) == (3, 4)

@@ -9,7 +9,7 @@ const SIDES = [
 function sliderOf(name, description, scale, { isLog = false, isWhole = false }, onMove) {
   const input = make("input.repsel-range", { type: "range", step: isWhole ? 1 : "any" });
   input.setAttribute("aria-label", description);
-  const output = make("output");
+  const output = make("span.repsel-value");
   const [toTrack, fromTrack] = isLog ? [Math.log, Math.exp] : [Number, Number];
   const valueAt = () => (isWhole ? input.valueAsNumber : rounded(fromTrack(input.valueAsNumber), 3));
   input.oninput = () => onMove(valueAt());
