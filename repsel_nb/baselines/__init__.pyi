@@ -2,6 +2,8 @@ from .completion import Completion as Completion
 from .completion import fit_qmc as fit_qmc
 from .completion import fit_rasch as fit_rasch
 from .protocol import compare_predictions as compare_predictions
+from .prototypes import compare_prototypes as compare_prototypes
+from .selectors import Choice as Choice
 from .selectors import affinity_propagation as affinity_propagation
 from .selectors import k_medoids as k_medoids
 from .selectors import random_choice as random_choice

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,12 @@ def place(position: Sequence[int], source: Any = None) -> str:
 def as_numbers(value: Any, name: str) -> Floats:
     """An array of real numbers, not copied if it already is one. Missing values become NaN."""
     if np.ma.isMaskedArray(value):
-        return np.ma.filled(value.astype(np.float64), np.nan)
+        return np.where(np.ma.getmaskarray(value), np.nan, as_numbers(value.data, name))
+    if is_pandas(value, "DataFrame") or is_pandas(value, "Series"):
+        dtypes = set(value.dtypes) if value.ndim == 2 else {value.dtype}
+        is_plain = len(dtypes) == 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
+        if not is_plain and all(dtype.kind in "fiub" for dtype in dtypes):  # Nullable or mixed.
+            return value.to_numpy(dtype=np.float64, na_value=np.nan)
     try:
         array = np.asarray(value)
     except ValueError as error:
@@ -51,6 +56,11 @@ def as_numbers(value: Any, name: str) -> Floats:
         return array
     if array.dtype.kind == "c":
         raise ValueError(f"{name} holds complex numbers; it must be real.")
+    if array.dtype.kind in "mM":
+        raise ValueError(
+            f"{name} holds dates or durations. Give numbers in a unit of your choice, for "
+            'example by dividing durations by np.timedelta64(1, "m").'
+        )
     if is_pandas(value, "DataFrame") or is_pandas(value, "Series"):
         cells = value.to_numpy(dtype=object, na_value=np.nan)
     else:
@@ -74,6 +84,13 @@ def checked_number(value: Any, name: str, *, zero_allowed: bool = False) -> floa
         least = "zero or positive" if zero_allowed else "positive"
         raise ValueError(f"{name} must be {least} and finite, but is {plain(value)!r}.")
     return number
+
+
+def checked_count(value: Any, name: str) -> int:
+    """A whole number above zero."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a whole number of at least 1, not {plain(value)!r}.")
+    return int(value)
 
 
 def _ragged(rows: Any, name: str) -> str:

@@ -1,5 +1,6 @@
 """Reading the arguments that give one value per row or per target, or name some rows."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,9 @@ def aligned(value: Any, name: str, count: int, index: Any) -> Any:
             index = value.index  # Unlabelled data gives its labels nothing to match.
         wanted = pd.RangeIndex(count) if index is None else index
         value = value.iloc[positions_of(wanted, value.index, name)]
-    if np.ndim(value) != 1 or len(value) != count:
-        raise ValueError(f"{name} must have shape ({count},), but has shape {np.shape(value)}.")
+    shape = value.shape if hasattr(value, "shape") else np.array(value, dtype=object).shape
+    if shape != (count,):
+        raise ValueError(f"{name} must have shape ({count},), but has shape {shape}.")
     return value
 
 
@@ -46,11 +48,19 @@ def row_mask(value: Any, name: str, count: int, index: Any) -> Mask:
     mask = np.zeros(count, dtype=bool)
     if value is None:
         return mask
+    if isinstance(value, dict):  # Iterating would give its keys, whatever their values.
+        return per_item(value, f"{name}, as a mask,", count, index) > 0
     is_one_label = isinstance(value, tuple) and index is not None and index.nlevels > 1
     items = [value] if isinstance(value, str) or is_one_label or not np.iterable(value) else value
     items = list(items)
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         return np.array(aligned(value, f"{name}, as a mask,", count, index), dtype=bool)
+    is_binary = all(isinstance(item, int | np.integer) and item in (0, 1) for item in items)
+    if is_binary and len(items) == count > 2:
+        raise ValueError(
+            f"{name} has a 0 or 1 for every row, which would name rows 0 and 1. For a mask, pass "
+            "booleans."
+        )
     mask[_positions(items, name, count) if index is None else _look_up(items, name, index)] = True
     return mask
 
@@ -75,7 +85,7 @@ def _positions(items: list[Any], name: str, count: int) -> list[int]:
 
 
 def _look_up(items: list[Any], name: str, index: Any) -> list[int]:
-    missing = [item for item in items if item not in index]
+    missing = [item for item in items if not isinstance(item, Hashable) or item not in index]
     if missing:
         raise ValueError(f"{name} has labels that are not in data's index: {listing(missing)}.")
     places = [index.get_loc(item) for item in items]

@@ -18,8 +18,9 @@ from ..costs.metrics import Metric
 from ..costs.sparse import SparseCosts
 from ..reporting import warn
 from .numbers import as_numbers, is_pandas, listing, place
+from .similarities import looks_like_similarities
 
-MetricLike = str | Callable[..., float] | None
+MetricLike = str | Callable[..., float] | Metric | None
 
 _WAYS_TO_READ = (
     'Pass metric="precomputed" for candidates × targets dissimilarities, or a metric such as '
@@ -59,14 +60,15 @@ class Source:
         if isinstance(self.costs, ComputedCosts):
             if is_pandas(new, "DataFrame") and self.feature_index is not None:
                 new = new.iloc[:, positions_of(self.feature_index, new.columns, "new's columns")]
-            features = _read_features(new, self.costs.metric.function or self.costs.metric.name)
+            metric = self.costs.metric
+            is_object = self.features.dtype == object
+            features = _as_objects(new) if is_object else _read_features(new, metric, "new")
             if features.shape[1:] != self.features.shape[1:]:
                 expected = ", ".join(["n_new", *map(str, self.features.shape[1:])])
                 raise ValueError(
                     f"new has shape {np.shape(new)}, but feature rows of shape ({expected}) "
                     "are expected."
                 )
-            metric = self.costs.metric
             return ComputedCosts(metric, self.costs.points, metric.prepare(features))
         shape = new.shape if sparse.issparse(new) else as_numbers(new, "new").shape
         if len(shape) != 2 or shape[0] != n_rows:
@@ -76,16 +78,15 @@ class Source:
             )
         if is_pandas(new, "DataFrame") and self.row_index is not None:
             new = new.iloc[positions_of(self.row_index, new.index, "new's rows")]
-        return read_source(new, "precomputed").costs
+        return read_source(new, "precomputed", name="new").costs
 
 
-def read_source(data: Any, metric: MetricLike) -> Source:
-    if not (metric is None or isinstance(metric, str) or callable(metric)):
-        raise ValueError(f"metric must be a name or a callable, not {metric!r}.")
+def read_source(data: Any, metric: MetricLike, *, name: str = "data") -> Source:
+    """Check `data`. Under any other `name` it holds new targets, which are not second-guessed."""
     if metric is not None and metric != "precomputed":
         return _from_features(data, metric)
     same_items = metric is None
-    matrix = data if sparse.issparse(data) else as_numbers(data, "data")
+    matrix = data if sparse.issparse(data) else as_numbers(data, name)
     if matrix.ndim == 1 and matrix.size and not sparse.issparse(data):
         if same_items:
             raise ValueError(
@@ -94,7 +95,7 @@ def read_source(data: Any, metric: MetricLike) -> Source:
                 'metric="euclidean" for points with one feature.'
             )
         matrix, data, same_items = _uncondensed(matrix), None, True
-    _check_table(matrix.shape)
+    _check_table(matrix.shape, name)
     if same_items and matrix.shape[0] != matrix.shape[1]:
         raise ValueError(
             f"data has shape {matrix.shape}, but without a metric it must be a square matrix of "
@@ -103,18 +104,23 @@ def read_source(data: Any, metric: MetricLike) -> Source:
     row_index = target_index = None
     if is_pandas(data, "DataFrame"):
         if same_items:
-            data = _with_aligned_columns(data)
-            matrix = as_numbers(data, "data")
+            aligned = _with_aligned_columns(data)
+            matrix, data = matrix if aligned is data else as_numbers(aligned, name), aligned
         row_index, target_index = data.index, data.index if same_items else data.columns
     costs = _from_sparse(matrix, same_items) if sparse.issparse(matrix) else DenseCosts(matrix)
     refuse_invalid(costs, data)
-    if same_items and _looks_like_similarities(costs):
+    if name == "data" and looks_like_similarities(costs):
         warn(
             "data looks like similarities: each item's largest entry is with itself, and alike "
             "items have large entries. Small values must mean alike, so pass data.max() - data.",
             UserWarning,
         )
     return Source(costs, same_items, row_index, target_index)
+
+
+def fitted_metric(data: Any, metric: MetricLike) -> Metric:
+    """A metric that has learnt its variances from all of `data`, to use on parts of it."""
+    return _checked_metric(metric, _read_features(data, metric))
 
 
 def refuse_invalid(costs: Costs, labelled: Any = None) -> None:
@@ -130,7 +136,17 @@ def refuse_invalid(costs: Costs, labelled: Any = None) -> None:
                 first = (rows[found[0, 0]], found[0, 1])
         if first is not None:
             raise ValueError(_invalid_entries(kind, count, place(first, labelled)))
-    raise ValueError("The features are too large: their squared distances overflow. Rescale them.")
+
+
+def nearest_checked(costs: Costs, rows: Ints) -> tuple[Floats, Ints]:
+    """`costs.nearest`, but a target that the metric cannot measure is not taken for an outlier."""
+    cheapest, labels = costs.nearest(rows)
+    unserved = np.flatnonzero(labels < 0)
+    if len(rows) and len(unserved):
+        undefined = unserved[np.isnan(costs.block(rows[:1], unserved)[0])]
+        if len(undefined):
+            raise ValueError(f"The metric gives NaN for these new rows: {listing(undefined)}.")
+    return cheapest, labels
 
 
 def positions_of(wanted: Any, index: Any, name: str) -> Ints:
@@ -158,12 +174,12 @@ def _invalid_entries(kind: str, count: int, where: str) -> str:
     )
 
 
-def _check_table(shape: tuple[int, ...]) -> None:
+def _check_table(shape: tuple[int, ...], name: str) -> None:
     if 0 in shape:
-        raise ValueError(f"data is empty: its shape is {shape}.")
+        raise ValueError(f"{name} is empty: its shape is {shape}.")
     if len(shape) != 2:
-        hint = " Flatten each item with data.reshape(len(data), -1)." if len(shape) > 2 else ""
-        raise ValueError(f"data must be 2-D, but has shape {shape}.{hint}")
+        hint = f" Flatten each item with {name}.reshape(len({name}), -1)." if len(shape) > 2 else ""
+        raise ValueError(f"{name} must be 2-D, but has shape {shape}.{hint}")
 
 
 def _uncondensed(values: Floats) -> Floats:
@@ -175,6 +191,9 @@ def _uncondensed(values: Floats) -> Floats:
             f"A condensed vector has n(n − 1)/2 values, but data has {len(values)}: "
             f"{n} items need {n * (n - 1) // 2}, and {n + 1} need {n * (n + 1) // 2}."
         )
+    for kind, found in [("NaN", np.isnan(values)), ("-inf", np.isneginf(values))]:
+        if found.any():
+            raise ValueError(_invalid_entries(kind, int(found.sum()), f"position {found.argmax()}"))
     return squareform(values)
 
 
@@ -183,8 +202,8 @@ def _with_aligned_columns(frame: Any) -> Any:
     rows, columns = frame.index, frame.columns
     if columns.equals(rows):
         return frame
-    if rows.dtype != columns.dtype:  # A CSV header holds text where its index holds numbers.
-        rows, columns = rows.astype(str), columns.astype(str)
+    if set(rows) != set(columns) and rows.dtype != columns.dtype:
+        rows, columns = rows.map(str), columns.map(str)  # A CSV header holds numbers as text.
     numbered = list(range(len(frame)))
     if set(rows) != set(columns) and numbered in (frame.index.tolist(), frame.columns.tolist()):
         return frame if frame.columns.tolist() == numbered else frame.set_axis(frame.columns)
@@ -200,11 +219,10 @@ def _with_aligned_columns(frame: Any) -> Any:
 def _from_sparse(matrix: Any, same_items: bool) -> SparseCosts:
     if matrix.dtype.kind == "c":
         raise ValueError("data holds complex numbers; it must be real.")
-    stored = sparse.coo_array(matrix, dtype=np.float64)
-    row, target, cost = stored.row, stored.col, stored.data
+    row, target, cost = _stored_entries(matrix)
     for kind, found in [("NaN", np.isnan(cost)), ("-inf", np.isneginf(cost))]:
         if found.any():
-            first = (row[found][0], target[found][0])
+            first = min(zip(row[found], target[found], strict=True))
             raise ValueError(_invalid_entries(kind, int(found.sum()), place(first)))
     if same_items:  # Repeated entries are summed, so this only fills in an absent diagonal.
         items = np.arange(matrix.shape[0])
@@ -220,61 +238,78 @@ def _from_sparse(matrix: Any, same_items: bool) -> SparseCosts:
     return SparseCosts(lists, matrix.shape[1])
 
 
-def _from_features(data: Any, metric_like: str | Callable[..., float]) -> Source:
+def _stored_entries(matrix: Any) -> tuple[Ints, Ints, Floats]:
+    stored = matrix.tocoo()
+    # Blocks are padded with zeros that nobody stored. SciPy itself drops those of diagonals.
+    is_padded = matrix.format == "bsr" and matrix.blocksize != (1, 1)
+    real = stored.data != 0 if is_padded else slice(None)
+    return stored.row[real], stored.col[real], stored.data[real].astype(np.float64, copy=False)
+
+
+def _from_features(data: Any, metric_like: MetricLike) -> Source:
     features = _read_features(data, metric_like)
-    metric = Metric(metric_like, features)
-    costs = ComputedCosts(metric, metric.prepare(features))
-    if metric.function is None and not metric.by_products:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                costs.block(np.arange(1), slice(1))
-        except (ValueError, TypeError) as error:
-            raise ValueError(f"metric={metric_like!r} cannot be used here: {error}") from None
+    metric = _checked_metric(metric_like, features)
     index = data.index if is_pandas(data, "DataFrame") or is_pandas(data, "Series") else None
     columns = data.columns if is_pandas(data, "DataFrame") else None
+    costs = ComputedCosts(metric, metric.prepare(features))
     return Source(costs, True, index, index, features, columns)
 
 
-def _read_features(data: Any, metric: str | Callable[..., float]) -> Any:
+def _checked_metric(given: MetricLike, features: Any) -> Metric:
+    if isinstance(given, Metric):
+        return given
+    if not (isinstance(given, str) or callable(given)):
+        raise ValueError(f"metric must be a name or a callable, not {given!r}.")
+    metric = Metric(given, features)
+    if metric.function is None and not metric.by_products:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                first = metric.prepare(features[:1])
+                metric.between(first, first)
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"metric={given!r} cannot be used here: {error}") from None
+    return metric
+
+
+def _read_features(data: Any, metric: MetricLike, name: str = "data") -> Any:
     """A float64 copy of the rows; for a callable metric, any other items as they are."""
+    metric = (metric.function or metric.name) if isinstance(metric, Metric) else metric
     if sparse.issparse(data):
-        _check_table(data.shape)
+        _check_table(data.shape, name)
+        if data.dtype.kind == "c":
+            raise ValueError(f"{name} holds complex numbers; it must be real.")
         features = sparse.csr_array(data, dtype=np.float64, copy=True)
+        features.sum_duplicates()
         stored = features.tocoo()
         bad = np.column_stack([stored.row, stored.col])[~np.isfinite(stored.data)]
     else:
         try:
-            features = np.array(as_numbers(data, "data"), dtype=np.float64, order="C")
+            features = np.array(as_numbers(data, name), dtype=np.float64, order="C")
         except ValueError:
             if not callable(metric):
                 raise
-            rows = data.to_numpy() if is_pandas(data, "DataFrame") else data
-            return np.fromiter(rows, dtype=object, count=len(rows))
+            return _as_objects(data)
         features = features[:, None] if features.ndim == 1 else features
-        _check_table(features.shape)
+        _check_table(features.shape, name)
         gaps_allowed = metric == "nan_euclidean" or callable(metric)
-        bad = np.argwhere(np.isinf(features) if gaps_allowed else ~np.isfinite(features))
+        is_bad = np.isinf(features) if gaps_allowed else ~np.isfinite(features)
+        bad = np.argwhere(is_bad if is_bad.any() else [])
     if len(bad):
         raise ValueError(
             f"The feature rows have {len(bad):,} NaN or infinite "
             f"{'value' if len(bad) == 1 else 'values'}, the first at {place(bad[0], data)}."
         )
+    values = features.data if sparse.issparse(features) else features
+    if max(values.max(initial=0), -values.min(initial=0)) > 1e150:
+        raise ValueError("The features are too large: their squares overflow. Rescale them.")
     return features
 
 
-def _looks_like_similarities(costs: Costs) -> bool:
-    highest = costs.survey.highest
-    items = np.arange(0, costs.shape[0], max(1, costs.shape[0] // 40))
-    sample = costs.block(items, items)
-    own = sample.diagonal()
-    if np.mean((own >= highest[items]) & (own > costs.survey.lowest[items])) < 0.9:
-        return False
-    # A large diagonal alone may be a price for choosing an item. What tells similarities apart
-    # is that the pairs with large entries have alike rows.
-    sample = np.where(np.isfinite(sample) & ~np.eye(len(items), dtype=bool), sample, np.nan)
-    unlike = np.nansum(np.abs(sample[:, None] - sample[None]), axis=2)
-    known = ~np.isnan(sample)
-    if not known.any():
-        return False
-    entries, unlike = sample[known], unlike[known]
-    return bool((entries - entries.mean()) @ (unlike - unlike.mean()) < 0)
+def _as_objects(data: Any) -> Any:
+    """Texts, sets or sequences of any length, one per item."""
+    if isinstance(data, str | bytes) or not np.iterable(data):
+        raise ValueError(f"A list of items is expected, not {data!r:.60}.")
+    items = np.fromiter(data.to_numpy() if is_pandas(data, "DataFrame") else data, dtype=object)
+    if not len(items):
+        raise ValueError("The list of items is empty.")
+    return items

@@ -12,13 +12,16 @@ from ..inputs.numbers import as_numbers, checked_number
 from ..inputs.source import MetricLike
 from ..reporting import progress, summary_html
 from ..solvers.program import Budget
+from .extremes import is_large, lam_range
 from .plateaus import Plateau, curved_plateaus, linear_plateaus
 from .request import Request
 from .result import Selection
 from .session import Session, warned
-from .theorems import Thresholds, lam_range, thresholds_of
+from .theorems import Thresholds, thresholds_of
 
-DEFAULT_COUNT = 50
+DEFAULT_COUNT, COUNT_IF_LARGE = 50, 12
+# The pairs that one 0/1 search for a breakpoint may visit: about a second.
+PROOF_WORK = 2e8
 
 
 class LambdaPath:
@@ -63,15 +66,17 @@ class LambdaPath:
         session, request = self._session, self._request
         is_small = session.problem.n_targets <= 300
         # A breakpoint is proved only by a solve far more exact than usual.
-        tol = 1e-9 if is_small or not (request.hard or request.squared) else request.tol
+        tol = 1e-9 if not request.squared and (is_small or not request.hard) else request.tol
         max_solves = min(max(100_000 // session.problem.n_targets, 20), 600)
         with progress(desc="Plateaus", total=max_solves) as bar:
 
             def solve(lam: float) -> Selection:
                 bar.update()
-                return session.answer(replace(request, lam=lam, tol=tol))
+                budget = Budget(request.time_limit, PROOF_WORK if request.hard else math.inf)
+                return session.answer(replace(request, lam=lam, tol=tol), budget)
 
-            low, high = lam_range(session, request.q)
+            low, high = lam_range(session, 2 if request.squared else math.inf)
+            high *= 1 if request.squared else 100  # With options, the range's end is a guess.
             known = [
                 solve(min(low, self.lams[0])),
                 *self.selections,
@@ -126,7 +131,8 @@ def lambda_path(
     Parameters
     ----------
     lams : sequence of positive numbers, optional
-        By default 50 values on a log scale, from every item to one representative.
+        By default 50 values on a log scale, from every item to one representative. Beyond
+        6,000 items, 12 values that stop well short of every item.
     time_limit : float
         Seconds for the whole path.
 
@@ -154,7 +160,8 @@ def lambda_path(
         outlier_cost=outlier_cost,
     )
     if lams is None:
-        lams = np.geomspace(*lam_range(session, math.inf if hard else q), DEFAULT_COUNT)
+        count = COUNT_IF_LARGE if is_large(session.problem) else DEFAULT_COUNT
+        lams = np.geomspace(*lam_range(session, math.inf if hard else q), count)
     path = LambdaPath(session, request, lams)
     warned(max(path.selections, key=lambda selection: selection.gap), request)
     return path

@@ -2,10 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
-from ..inputs.numbers import checked_number
+from ..inputs.numbers import checked_count, checked_number
 
 CONVEX_TOL, BINARY_TOL = 1e-6, 1e-4
 # A 0/1 search that was given no tolerance warns beyond this gap.
@@ -38,9 +37,10 @@ class Request:
             if getattr(self, name) is not None:
                 zero_allowed = name in ("tol", "time_limit")
                 checked_number(getattr(self, name), name, zero_allowed=zero_allowed)
-        k = self.k
-        if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or k < 1):
-            raise ValueError(f"k must be a whole number of at least 1, not {k!r}.")
+        if self.k is not None:  # A small numpy integer would overflow in the solvers.
+            object.__setattr__(self, "k", checked_count(self.k, "k"))
+        if self.hard not in (True, False):
+            raise ValueError(f"hard must be True or False, not {self.hard!r}.")
         if self.solver not in ("auto", "cvxpy"):
             raise ValueError(f'solver must be "auto" or "cvxpy", not {self.solver!r}.')
         is_squared(self.q)

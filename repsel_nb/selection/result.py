@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..inputs.source import Source
+from ..inputs.source import Source, nearest_checked
 from ..reporting import summary_html
 from .request import CONVEX_TOL
 
@@ -90,7 +90,7 @@ class Selection:
         `new` holds feature rows if the data did. Otherwise it is a matrix with one row per
         candidate, chosen or not, and one column per new target. A scalar `outlier_cost` applies.
         """
-        cheapest, labels = self.source.costs_for_new(new).nearest(self.representatives)
+        cheapest, labels = nearest_checked(self.source.costs_for_new(new), self.representatives)
         return np.where(cheapest > self.outlier_cost, -1, labels)
 
     def to_frame(self, per: str = "target") -> Any:

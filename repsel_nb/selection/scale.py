@@ -19,9 +19,10 @@ class Scale:
     is then a load, so no kind of input needs its matrix written out.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, cap: Floats | None = None) -> None:
         self.problem = problem
-        self.cap = np.minimum(problem.outlier_costs - problem.floor, problem.dearest)
+        usual_cap = np.minimum(problem.outlier_costs - problem.floor, problem.dearest)
+        self.cap = usual_cap if cap is None else cap
 
     @cached_property
     def sums(self) -> Floats:
@@ -36,7 +37,7 @@ class Scale:
 
     @cached_property
     def single_costs(self) -> Floats:
-        return np.minimum(self.problem.nearest(np.array([self.single]))[0], self.cap)
+        return self._costs_of(self.single)
 
     @cached_property
     def rivals(self) -> Ints:
@@ -57,29 +58,59 @@ class Scale:
         """Σ_j (−e_ij)₊ per rival: what it would save as a second representative."""
         return self.problem.loads(self.single_costs)[self.rivals]
 
-    def lambda_max(self, squared: bool, *, skip_ties: bool = False) -> float:
-        """Equation (6); 0 if all rows are the same, and inf for q=2 if a rival ties with ℓ."""
-        if not len(self.rivals):
-            return 0.0
-        extra = np.maximum(self.sums[self.rivals] - self.sums[self.single], 0.0)  # 1ᵀe_i
-        if not squared:
-            return float(np.max(extra + 2 * self.savings) / 2)  # max ‖e_i‖₁ / 2
+    @cached_property
+    def extra(self) -> Floats:
+        """1ᵀe_i per rival."""
+        return np.maximum(self.sums[self.rivals] - self.sums[self.single], 0.0)
+
+    @cached_property
+    def ratios(self) -> tuple[Ints, Floats]:
+        """The rivals that do not tie with ℓ, and for each ‖e_i‖₂² / 1ᵀe_i."""
         problem, own = self.problem, self.cap - self.single_costs
         cross = problem.loads(self.cap, weights=problem.weights * own)
         squares = problem.weights @ own**2 - 2 * cross + problem.loads(self.cap, squared=True)
-        is_tied = extra <= self.rounding
-        if not skip_ties and (self.savings[is_tied] > 100 * self.rounding).any():
+        is_worse = self.extra > self.rounding
+        rows = self.rivals[is_worse]
+        return rows, squares[rows] / self.extra[is_worse]
+
+    def difference(self, row: int) -> Floats:
+        """e_i."""
+        return self._costs_of(row) - self.single_costs
+
+    def lambda_max(self, squared: bool, *, skip_ties: bool = False) -> float:
+        """Equation (6); 0 if all rows are the same, and inf for q=2 if a rival ties with ℓ."""
+        weights = self.problem.weights
+        if not len(self.rivals):
+            return 0.0
+        # Loads find the row; its own e_i then gives the value without their cancellation.
+        if not squared:
+            e = self.difference(self.rivals[np.argmax(self.extra + 2 * self.savings)])
+            return float(weights @ np.abs(e) / 2)
+        is_tied = self.extra <= self.rounding
+        if not skip_ties and is_tied.any() and self.savings[is_tied].max() > 100 * self.rounding:
             return np.inf
-        ratios = squares[self.rivals][~is_tied] / extra[~is_tied]  # ‖e_i‖₂² / 1ᵀe_i
-        return float(np.sqrt(problem.weights.sum()) / 2 * ratios.max(initial=0.0))
+        rows, ratios = self.ratios
+        if not len(rows):
+            return 0.0
+        e = self.difference(rows[ratios.argmax()])
+        return float(np.sqrt(weights.sum()) / 2 * (weights @ e**2) / (weights @ e))
 
     def default_lam(self, squared: bool) -> float:
         """The λ at which a representative must save about 2% of what one alone would cost."""
         problem, rng = self.problem, np.random.default_rng(0)
-        rows = _sample(np.flatnonzero(~problem.banned), SAMPLE_ROWS, rng)
+        rows = sample(np.flatnonzero(~problem.banned), SAMPLE_ROWS, rng)
         if not len(rows):
             return 1.0
-        targets = _sample(np.flatnonzero(problem.weights), SAMPLE_TARGETS, rng)
+        scale, total = self._local_scale(rows) or self._global_scale(rows, rng)
+        one = min(problem.weights[problem.weights > 0].mean(), 1.0)
+        size = max(np.sqrt(one), 0.2 * np.sqrt(total)) if squared else max(one, 0.02 * total)
+        row_costs = problem.row_costs[rows]
+        return float(scale * size / (np.median(row_costs[row_costs > 0]) if row_costs.any() else 1))
+
+    def _global_scale(self, rows: Ints, rng: np.random.Generator) -> tuple[float, float]:
+        """What a typical target pays when there are few representatives; and the total weight."""
+        problem = self.problem
+        targets = sample(np.flatnonzero(problem.weights), SAMPLE_TARGETS, rng)
         weights = problem.weights[targets]
         block = np.clip(
             problem.costs.block(rows, targets) - problem.floor[targets], 0, self.cap[targets]
@@ -87,20 +118,35 @@ class Scale:
         near = np.quantile(block, 0.1, axis=0, method="higher")
         alone = block[np.argmin(block @ weights)]
         scales = [_trimmed_mean(alone, weights), 5 * _trimmed_mean(near, weights)]
-        scale = min((value for value in scales if value > 0), default=1.0)
-        total, one = problem.weights.sum(), min(weights.mean(), 1.0)
-        size = max(np.sqrt(one), 0.2 * np.sqrt(total)) if squared else max(one, 0.02 * total)
-        row_costs = problem.row_costs[rows]
-        return float(scale * size / (np.median(row_costs[row_costs > 0]) if row_costs.any() else 1))
+        return min((value for value in scales if value > 0), default=1.0), problem.weights.sum()
+
+    def _local_scale(self, rows: Ints) -> tuple[float, float] | None:
+        """The same for a part of ten neighbourhoods, if a row may serve under a tenth of all.
+
+        No λ then gives few representatives, and one that grew with N would only hide the costs.
+        """
+        problem = self.problem
+        if not problem.costs.survey.has_forbidden:
+            return None
+        parts = problem.costs.entries(rows, problem.floor, np.full(problem.n_targets, np.inf))
+        _, target, cost = map(np.concatenate, zip(*parts, strict=True))
+        weights = problem.weights[target]
+        total = 10 * weights.sum() / len(rows)
+        if not 0 < total < problem.weights.sum():
+            return None
+        return 5 * _trimmed_mean(np.minimum(cost, self.cap[target]), weights) or 1.0, total
+
+    def _costs_of(self, row: int) -> Floats:
+        return np.minimum(self.problem.nearest(np.array([row]))[0], self.cap)
 
 
-def _sample(items: Ints, limit: int, rng: np.random.Generator) -> Ints:
+def sample(items: Ints, limit: int, rng: np.random.Generator) -> Ints:
     return items if len(items) <= limit else np.sort(rng.choice(items, limit, replace=False))
 
 
 def _trimmed_mean(values: Floats, weights: Floats) -> float:
     """The mean after clipping at the 90th percentile of the positive values."""
-    positive = values > 0
+    positive = (values > 0) & (weights > 0)
     if not positive.any():
         return 0.0
     limit = np.quantile(values[positive], 0.9, weights=weights[positive], method="inverted_cdf")
