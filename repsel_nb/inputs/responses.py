@@ -148,7 +148,7 @@ def _filled_cells(Y: Any) -> _Cells:
     zero_filled = is_numeric and all(((content == code) & filled).any() for code in (-1, 0, 1))
     if zero_filled:
         filled &= content != 0
-    _require_few(np.count_nonzero(filled))
+    _require_few(int(np.count_nonzero(filled)))
     rows, columns = np.nonzero(filled)
     content = content[rows, columns]
     if is_numeric:

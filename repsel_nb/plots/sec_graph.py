@@ -97,13 +97,14 @@ def _label_nodes(scene: SECScene, ax: Axes, unit: float, diameter: float) -> Non
         letters = int(room / _SMALLEST_FONT)
         if is_eigen and has_tags and max(len(name), 3) > letters:
             tag = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": color}
-            tag_style = style | {"bbox": tag, "zorder": 5, "color": "black", "size": 7, "va": "top"}
-            ax.text(x, y - diameter / 2, _shortened(name, 40), **tag_style)
+            text = ax.text(x, y - diameter / 2, _shortened(name, 40), **style)
+            text.set(bbox=tag, zorder=5, color="black", size=7, va="top")
         elif letters >= 3:
             lines = _wrapped(name if len(name) <= 2 * letters else abridged, letters)
             size = min(room / max(len(lines[0]), 3), 12)
-            inside = style | ({"va": "center", "linespacing": 1} if len(lines) > 1 else {})
-            ax.text(x, y, "\n".join(lines), size=size, color=text_color(color), **inside)
+            text = ax.text(x, y, "\n".join(lines), size=size, color=text_color(color), **style)
+            if len(lines) > 1:
+                text.set(va="center", linespacing=1)
 
 
 def _abridged(names: list[str]) -> list[str]:
