@@ -22,6 +22,7 @@ from .similarities import looks_like_similarities
 
 MetricLike = str | Callable[..., float] | Metric | None
 
+_INVALID: dict[str, Callable[[Floats], Any]] = {"NaN": np.isnan, "-inf": np.isneginf}
 _WAYS_TO_READ = (
     'Pass metric="precomputed" for candidates × targets dissimilarities, or a metric such as '
     'metric="euclidean" for feature rows.'
@@ -127,7 +128,7 @@ def refuse_invalid(costs: Costs, labelled: Any = None) -> None:
     """Raise if a dissimilarity is NaN or −inf, with the count and the first position."""
     if not costs.survey.has_invalid:
         return
-    for kind, test in [("NaN", np.isnan), ("-inf", np.isneginf)]:
+    for kind, test in _INVALID.items():
         count, first = 0, None
         for rows, block in costs.row_blocks():
             found = np.argwhere(test(block))
@@ -191,8 +192,8 @@ def _uncondensed(values: Floats) -> Floats:
             f"A condensed vector has n(n − 1)/2 values, but data has {len(values)}: "
             f"{n} items need {n * (n - 1) // 2}, and {n + 1} need {n * (n + 1) // 2}."
         )
-    for kind, found in [("NaN", np.isnan(values)), ("-inf", np.isneginf(values))]:
-        if found.any():
+    for kind, test in _INVALID.items():
+        if (found := test(values)).any():
             raise ValueError(_invalid_entries(kind, int(found.sum()), f"position {found.argmax()}"))
     return squareform(values)
 
@@ -220,8 +221,8 @@ def _from_sparse(matrix: Any, same_items: bool) -> SparseCosts:
     if matrix.dtype.kind == "c":
         raise ValueError("data holds complex numbers; it must be real.")
     row, target, cost = _stored_entries(matrix)
-    for kind, found in [("NaN", np.isnan(cost)), ("-inf", np.isneginf(cost))]:
-        if found.any():
+    for kind, test in _INVALID.items():
+        if (found := test(cost)).any():
             first = min(zip(row[found], target[found], strict=True))
             raise ValueError(_invalid_entries(kind, int(found.sum()), place(first)))
     if same_items:  # Repeated entries are summed, so this only fills in an absent diagonal.
@@ -307,9 +308,10 @@ def _read_features(data: Any, metric: MetricLike, name: str = "data") -> Any:
 
 def _as_objects(data: Any) -> Any:
     """Texts, sets or sequences of any length, one per item."""
-    if isinstance(data, str | bytes) or not np.iterable(data):
+    rows = data.to_numpy() if is_pandas(data, "DataFrame") else data
+    if isinstance(rows, str | bytes) or not np.iterable(rows):
         raise ValueError(f"A list of items is expected, not {data!r:.60}.")
-    items = np.fromiter(data.to_numpy() if is_pandas(data, "DataFrame") else data, dtype=object)
+    items = np.fromiter(rows, dtype=object)
     if not len(items):
         raise ValueError("The list of items is empty.")
     return items

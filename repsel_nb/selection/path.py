@@ -20,8 +20,8 @@ from .session import Session, warned
 from .theorems import Thresholds, thresholds_of
 
 DEFAULT_COUNT, COUNT_IF_LARGE = 50, 12
-# The pairs that one 0/1 search for a breakpoint may visit: about a second.
-PROOF_WORK = 2e8
+# The pairs that one 0/1 search for a breakpoint may visit before it is left unproved.
+PROOF_WORK = 1e7
 
 
 class LambdaPath:
@@ -64,9 +64,8 @@ class LambdaPath:
     @cached_property
     def plateaus(self) -> list[Plateau]:
         session, request = self._session, self._request
-        is_small = session.problem.n_targets <= 300
         # A breakpoint is proved only by a solve far more exact than usual.
-        tol = 1e-9 if not request.squared and (is_small or not request.hard) else request.tol
+        tol = request.tol if request.squared else 1e-9
         max_solves = min(max(100_000 // session.problem.n_targets, 20), 600)
         with progress(desc="Plateaus", total=max_solves) as bar:
 

@@ -12,6 +12,8 @@ from .result import Selection, counted
 
 Solver = Callable[[float], Selection]
 
+SAME_SLOPE = 1e-6
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plateau:
@@ -68,7 +70,10 @@ def linear_plateaus(known: list[Selection], solve: Solver, max_solves: int) -> l
         slack = 1e-8 * (left.cost + lam * left.slope - hull[0].cost) + 1e-15 * abs(left.cost)
         left.meets[right] = found.lower_bound >= left.cost + lam * left.slope - slack
         if found.objective < left.cost + lam * left.slope - slack:
-            hull = _lower_hull([*hull, _line(found)])
+            new = _line(found)  # It replaces any rougher solve's version of the same line.
+            rougher = [line for line in hull if abs(line.slope - new.slope) < SAME_SLOPE]
+            new.seen += [lam for line in rougher for lam in line.seen]
+            hull = _lower_hull([new, *(line for line in hull if line not in rougher)])
         else:
             left.seen.append(lam)
             right.seen.append(lam)
@@ -117,8 +122,8 @@ def _line(selection: Selection) -> _Line:
 def _lower_hull(lines: list[_Line]) -> list[_Line]:
     """The lines that are lowest for some λ > 0, in the order of those λs."""
     hull: list[_Line] = []
-    for line in sorted(lines, key=lambda line: (-round(line.slope, 7), line.cost)):
-        if hull and hull[-1].slope - line.slope < 1e-7:
+    for line in sorted(lines, key=lambda line: (-round(line.slope, 6), line.cost)):
+        if hull and hull[-1].slope - line.slope < SAME_SLOPE:
             hull[-1].seen += line.seen
             continue
         while hull:
