@@ -1,9 +1,6 @@
 """Fetch the data and compile the kernels while the image is built, so that no reader waits."""
 
-import io
-
 import numpy as np
-from matplotlib.figure import Figure
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
@@ -21,13 +18,14 @@ D = cdist(points, points)
 for data, metric in [(D, None), (points, "euclidean"), (sparse.csr_array(D * (D < 0.5)), None)]:
     for options in [{"lam": 2}, {"lam": 2, "q": 2}, {"lam": 2, "hard": True}, {"k": 40}, {}]:
         rs.select(data, metric=metric, **options)
-    rs.thresholds(data, metric=metric)
+    rs.thresholds(data, metric=metric, groups=points[:, 0] < 0.5)
+rs.baselines.k_medoids(D, 5, n_starts=1)
 
 Y, _ = rs.datasets.make_gradebook(20, 12, 2)
 rs.fit_sec(Y, k=2, intercepts=True)
 rs.fit_sec(Y)
+# Large tables are searched in single precision, which has kernels of its own.
+rs.fit_sec(rs.datasets.make_gradebook(700, 30, 2)[0], k=2, sides="columns")
 
-# Matplotlib lists the system's fonts on first use.
-figure = Figure()
-rs.plot(rs.select(D, k=3), ax=figure.subplots())
-figure.savefig(io.BytesIO())
+# This also loads matplotlib, which lists the system's fonts on first use.
+rs.explore(points, metric="euclidean").figure()
