@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..workers import in_threads, one_blas_thread
 from . import tiles
-from .lists import Entries, Lists, gather, sorted_lists
+from .lists import Entries, Lists, entry_limit, gather, sorted_lists
 
 
 class Survey(NamedTuple):
@@ -60,7 +60,8 @@ class Costs:
 
     def below(self, rows: Ints, floor: Floats, cut: Floats) -> Lists:
         """The pairs with d_ij − floor_j < cut_j, their rows numbered by position in `rows`."""
-        return sorted_lists(gather(self.entries(rows, floor, cut)), self.shape[1])
+        parts = gather(self.entries(rows, floor, cut), entry_limit(self.shape[1]))
+        return sorted_lists(parts, self.shape[1])
 
     def entries(self, rows: Ints, floor: Floats, cut: Floats) -> Iterator[Entries]:
         """The pairs of `below`, in parts and in no order."""
@@ -111,6 +112,11 @@ class Costs:
     @property
     def n_pairs(self) -> int:
         return self.shape[0] * self.shape[1]
+
+    @property
+    def row_work(self) -> float:
+        """Roughly the nanoseconds that reading one row takes."""
+        return 0.5 * self.n_pairs / self.shape[0]
 
     @property
     def rows_at_once(self) -> int:

@@ -26,6 +26,10 @@ class ComputedCosts(Costs):
     def block(self, rows: Ints, targets: Ints | slice = slice(None)) -> Floats:
         return self.metric.between(self.points[rows], self.targets[targets])
 
+    @property
+    def row_work(self) -> float:
+        return self.shape[1] * (1 + self.points.shape[-1] / 40)
+
     def for_targets(self, targets: Ints) -> "ComputedCosts":
         return ComputedCosts(self.metric, self.points, self.targets[targets])
 

@@ -8,23 +8,26 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..compiled import kernel
 
+_SHORT = 256
 # About 700 MB while lists are built and transposed, which a 2 GB session can spare.
 MAX_ENTRIES = 25_000_000
-_SHORT = 256
+
+
+def entry_limit(n_targets: int) -> int:
+    """The most pairs that lists may hold. Past half a million targets it grows with them."""
+    return max(MAX_ENTRIES, 50 * n_targets)
 
 
 class TooManyEntriesError(ValueError):
     """The pairs that a solver must hold at once do not fit."""
 
-    def __init__(self, count: int) -> None:
-        super().__init__(
+    def __str__(self) -> str:
+        count, limit = self.args
+        return (
             f"This problem needs over {count:,} pairs in memory at once, and the limit is "
-            f"{MAX_ENTRIES:,}: too many rows are about equally good for each target. Ask for k "
+            f"{limit:,}: too many rows are about equally good for each target. Ask for k "
             "representatives, raise lam, or select from a sample."
         )
-
-    def __reduce__(self) -> tuple[type, tuple[int]]:
-        return type(self), (MAX_ENTRIES,)
 
 
 class Entries(NamedTuple):
@@ -47,13 +50,13 @@ class Lists(NamedTuple):
         return np.repeat(np.arange(len(self.start) - 1, dtype=np.int32), np.diff(self.start))
 
 
-def gather(parts: Iterable[Entries]) -> list[Entries]:
+def gather(parts: Iterable[Entries], limit: int) -> list[Entries]:
     """Collect pairs, and stop as soon as they are too many."""
     collected, count = [], 0
     for part in parts:
         count += len(part.cost)
-        if count > MAX_ENTRIES:
-            raise TooManyEntriesError(count)
+        if count > limit:
+            raise TooManyEntriesError(count, limit)
         collected.append(part)
     return collected
 

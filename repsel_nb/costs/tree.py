@@ -52,6 +52,10 @@ class TreeCosts(ComputedCosts):
         loads[order] = np.concatenate(list(self._map(_on_points(_loads), rows[order], *arguments)))
         return loads
 
+    @property
+    def row_work(self) -> float:
+        return 500 + self.shape[1] / 50
+
     def coverage(self, floor: Floats, prices: Floats, rows: Ints, y: Floats) -> Floats:
         """For every target, the sum of y_i over those of `rows` that are cheaper than its price."""
         parts = self._map(_on_points(_coverage), rows, *self._limits(floor + prices), y)

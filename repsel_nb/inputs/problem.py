@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..costs.base import Costs
 from ..costs.computed import ComputedCosts
-from ..costs.lists import Lists
+from ..costs.lists import Lists, entry_limit
 from ..costs.tree import MIN_POINTS, TreeCosts, suits_a_tree
 from .numbers import listing
 from .options import per_item, row_mask
@@ -76,6 +76,20 @@ class Problem:
     def below(self, rows: Ints, cut: Floats) -> Lists:
         """For each target, those of `rows` that cost less than its cut, cheapest first."""
         return self.costs.below(rows, self.floor, cut)
+
+    def count_below(self, rows: Ints, cut: Floats) -> float:
+        """About how many pairs `below` would list, from a sample of the rows."""
+        sample = rows[:: len(rows) // 64 + 1]
+        count = sum(len(part.row) for part in self.costs.entries(sample, self.floor, cut))
+        return count * len(rows) / max(len(sample), 1)
+
+    def that_fit(self, needed: Ints, optional: Ints, cut: Floats, share: float) -> Ints:
+        """As many of the `optional` rows as leave lists within this share of their limit."""
+        room = share * entry_limit(self.n_targets)
+        if (len(needed) + len(optional)) * self.n_targets <= room:
+            return optional
+        room -= self.count_below(needed, cut)
+        return optional[: int(max(room, 0) * len(optional) / (self.count_below(optional, cut) + 1))]
 
     def nearest(self, rows: Ints) -> tuple[Floats, Ints]:
         """Per target, its cheapest cost among `rows` and that row's position there, or inf, −1."""

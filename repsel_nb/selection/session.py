@@ -12,7 +12,7 @@ from ..inputs.numbers import listing
 from ..inputs.problem import Problem
 from ..inputs.source import MetricLike, read_source
 from ..reporting import warn
-from ..solvers import solve
+from ..solvers import solve_as_printed, solve_binary, solve_convex
 from ..solvers.program import ROUNDING, Answer, Budget, Program
 from .assembly import assemble
 from .request import Request, is_squared
@@ -75,10 +75,7 @@ class Session:
             size = request.k or lam
             answer = self._recall(kind, size, request.goal)
             if answer is None:
-                answer = solve(
-                    program, request.is_binary, request.tol, request.goal, budget,
-                    self._start(kind, size), request.solver,
-                )  # fmt: skip
+                answer = _solve(program, request, budget, self._start(kind, size))
                 self._solved.append(Solved(kind, size, answer))
         return assemble(program, answer, request)
 
@@ -145,6 +142,15 @@ class Session:
         return (
             nearest.answer.start if nearest and distance(nearest) < math.log(WARM_FACTOR) else None
         )
+
+
+def _solve(program: Program, request: Request, budget: Budget, start: Any) -> Answer:
+    if request.solver == "cvxpy":
+        return solve_as_printed(program, request.is_binary, request.goal, budget)
+    if not request.is_binary:
+        return solve_convex(program, request.goal, budget, start)
+    fixed_work = request.tol is None and request.time_limit is None
+    return solve_binary(program, request.goal, budget, start, fixed_work=fixed_work)
 
 
 def warned(selection: Selection, request: Request) -> Selection:

@@ -32,18 +32,21 @@ def ascend(
     common_fee: float,
     k: int,
     sweeps: int,
+    order: Ints,
+    period: int,
 ) -> tuple[float, int]:
     """Update `prices` and `y` in place; return the common fee and the pairs visited.
 
-    A negative `k` leaves the number of rows free.
+    A sweep takes the targets in `order`, and `y` moves after every `period` sweeps. A negative
+    `k` leaves the number of rows free.
     """
     t = listed_loads(start, row, cost, weights, prices, len(y))
     for i in range(len(y)):
         t[i] = y[i] + rho[i] * (t[i] - fees[i] - common_fee)
     visited = 0
     one = np.uint64(1)  # Unsigned positions spare numba its check for negative indices.
-    for _ in range(sweeps):
-        for j in range(len(prices)):
+    for sweep in range(1, sweeps + 1):
+        for j in order:
             first, last, old = np.uint64(start[j]), np.uint64(start[j + 1]), prices[j]
             p, coverage, slope = first, 0.0, damping[j]
             while p < last and cost[p] < old:
@@ -77,7 +80,7 @@ def ascend(
         common_fee += shift
         for i in range(len(y)):
             shifted = t[i] - rho[i] * shift
-            opening = max(shifted, 0.0)
+            opening = max(shifted, 0.0) if sweep % period == 0 else y[i]
             t[i], y[i] = shifted + opening - y[i], opening
     return common_fee, visited
 

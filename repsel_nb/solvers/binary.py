@@ -1,103 +1,122 @@
 """Program (3), or exactly k rows: relax, round, swap, rule rows out, then branch."""
 
-import math
-
 import numpy as np
 
-from ..arrays import Ints
-from ..costs.lists import MAX_ENTRIES
+from ..costs.lists import entry_limit
 from . import highs
 from .branching import Tree
 from .incumbent import Incumbent
 from .program import Answer, Budget, Program
-from .relaxation import P, Iterate, Relaxation
+from .relaxation import Iterate, P, Relaxation
 
 MAX_ROOT_ROUNDS = 200
-P.update(rootgap=0.2, kick=0.3, treework=3e8, calm=1e-3, base=1e7, perpair=3, okgap=3e-3)
+# Where a tree would not fit, the search ends with a turn of this much work.
+MAX_TURN = 4e9
+P.update(rootgap=0.2, kick=0.3, calm=1e-3, base=1e7, perpair=3, okgap=3e-3, turn=3e7)
 
 
-def solve_binary(
-    program: Program,
-    tol: float,
-    budget: Budget,
-    start: Iterate | None,
-    known: Ints | None = None,
-    decide: int | None = None,
-) -> Answer:
-    """`known` rows are a feasible solution, which the answer will be no worse than."""
-    best = Incumbent(program, tol, decide)
-    dual = Relaxation(program, budget, start)
-    if known is not None:
-        best.offer(known)
-    if start is None:
-        best.offer(dual.rows)
-    _relax(dual, best, budget, cold=start is None)
-    if best.value == np.inf:
-        best.offer(program.completed(dual.rows[dual.y > 0.5]))
-    bound = dual.pricing.bound
-    if bound < best.enough and not budget.is_late:
-        while best.polish(dual, budget, 0) and bound < best.enough and not budget.is_spent:
+class Search:
+    """Can be run again with more work, and then goes on from where it stopped."""
+
+    def __init__(
+        self,
+        program: Program,
+        tol: float,
+        budget: Budget,
+        start: Iterate | None = None,
+        decide: int | None = None,
+    ) -> None:
+        """With `decide`, it is enough to know on which side of that value the optimum lies."""
+        self.program, self.budget = program, budget
+        self.best = Incumbent(program, tol, decide)
+        self.dual = Relaxation(program, budget, start)
+        self._tree: Tree | None = None
+        self._is_relaxed = False
+        if start is None:
+            self.best.offer(self.dual.rows)
+
+    @property
+    def bound(self) -> float:
+        return max(self.dual.pricing.bound, self._tree.bound if self._tree else 0.0)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.bound >= self.best.enough or self.budget.is_late
+
+    def run(self) -> Answer:
+        program, best, dual, budget = self.program, self.best, self.dual, self.budget
+        if not self._is_relaxed:
+            self._relax()
+        if best.value == np.inf:
+            best.offer(program.completed(dual.rows[dual.y > 0.5]))
+        while not self.is_finished and best.polish(dual, 0) and not budget.is_spent:
             pass
-    if bound < best.enough and not budget.is_spent:
-        best.polish(dual, budget, P["kick"] * min(budget.work, 1e8))
-        bound = _prove(dual, best, budget)
-    best.answer.bound, best.answer.start = best.tightened(bound), dual.iterate()
-    return best.answer
+        # Better solutions and better bounds take turns, each a little longer than the last.
+        turn = P["turn"]
+        while not self.is_finished and not budget.is_spent:
+            best.polish(dual, min(turn, P["kick"] * budget.work))
+            if self.is_finished or budget.is_spent:
+                break
+            self._tree = self._tree or self._plant()
+            if self._tree:
+                self._tree.explore(budget, 3 * turn)
+            elif turn > MAX_TURN:
+                break
+            turn *= 2
+        return self.answer()
 
+    def answer(self) -> Answer:
+        answer = self.best.answer
+        answer.bound, answer.start = self.best.tightened(self.bound), self.dual.iterate()
+        return answer
 
-def _relax(dual: Relaxation, best: Incumbent, budget: Budget, cold: bool) -> None:
-    """Raise the bound until it meets the solution, or can rise little more."""
-    if cold and not budget.is_late:
-        dual.price()
-        dual.renew()
-    pricing, rounded_at = dual.pricing, np.inf
-    for _ in range(MAX_ROOT_ROUNDS):
-        if budget.is_late:
-            break
-        dual.sweep(P["sweeps"])
-        dual.price()
-        value = dual.primal_value(dual.y)
-        dual.rebalance(value)
-        unsettled = abs(value - pricing.hope)
-        if unsettled < min(rounded_at / 3, 0.02 * value):
-            rounded_at = unsettled
+    def _relax(self) -> None:
+        """Raise the bound until it meets the solution, or can rise little more."""
+        best, dual, budget, pricing = self.best, self.dual, self.budget, self.dual.pricing
+        rounded_at = np.inf
+        for _ in range(MAX_ROOT_ROUNDS):
+            if self.is_finished:
+                return
+            value = dual.step()
+            unsettled = abs(value - pricing.hope)
+            if unsettled < min(rounded_at / 3, 0.02 * value):
+                rounded_at = unsettled
+                best.round(dual)
+            if pricing.confirms(lambda bound: self._is_settled(value, bound)):  # noqa: B023
+                break
+            budget.report(pricing.bound, best.value)
+            if not dual.renew():
+                break
+        pricing.finish()
+        self._is_relaxed = not budget.is_spent
+        if not self.is_finished and rounded_at != unsettled:
             best.round(dual)
-        is_stuck = value < best.enough and not dual.pinched.any()
 
-        def is_done(bound: float) -> bool:
-            unsettled = abs(value - bound)
-            if is_stuck and unsettled < min(P["rootgap"] * (best.value - value), 1e-3 * value):
-                return True
-            is_close = unsettled < P["calm"] * value or bound > (1 - P["okgap"]) * best.value
-            return bound >= best.enough or (budget.is_spent and is_close)
+    def _is_settled(self, value: float, bound: float) -> bool:
+        """Whether to stop at this bound, when the relaxation's optimum is at most about `value`."""
+        best, unsettled = self.best, abs(value - bound)
+        if bound >= best.enough:
+            return True
+        if self.budget.is_spent and bound > (1 - P["okgap"]) * best.value:
+            return True
+        if self.dual.pinched.any() or unsettled > P["calm"] * value:
+            return False
+        is_stuck = value < best.enough and unsettled < P["rootgap"] * (best.value - value)
+        return is_stuck or self.budget.is_spent
 
-        if pricing.confirms(is_done):
-            break
-        budget.report(pricing.bound, best.value)
-        dual.renew()
-    if pricing.bound < best.enough:
-        best.round(dual)
-
-
-def _prove(dual: Relaxation, best: Incumbent, budget: Budget) -> float:
-    """Search among the rows and pairs that a better solution could use; return the bound."""
-    program = dual.program
-    if dual.pricing.bound >= best.enough or budget.is_spent:
-        return dual.pricing.bound
-    is_hopeful = dual.pricing.bounds_if_open() < best.unbeaten
-    is_hopeful[best.answer.rows] = True
-    rows = np.flatnonzero(is_hopeful)
-    # A target that pays more than its price adds the difference to the bound.
-    weights = np.where(program.weights > 0, program.weights, 1.0)
-    cut = np.minimum(
-        dual.pricing.bound_prices + (best.value - dual.pricing.bound) / weights, program.ceiling
-    )
-    sample = rows[:: -(-len(rows) // 32)]
-    entries = len(program.problem.below(sample, cut).row) * len(rows) / len(sample)
-    if entries > min(budget.work / 30, MAX_ENTRIES / 2):
-        return dual.pricing.bound
-    lists = program.problem.below(rows, cut)
-    budget.spend(10 * len(lists.row))
-    tree = Tree(dual, best, rows, lists, cut)
-    tree.explore(budget)
-    return max(dual.pricing.bound, tree.bound)
+    def _plant(self) -> Tree | None:
+        """A tree over the rows and pairs that a better solution could use, if they are few."""
+        program, best, pricing = self.program, self.best, self.dual.pricing
+        is_hopeful = pricing.bounds_if_open() < best.unbeaten
+        is_hopeful[best.answer.rows] = True
+        rows = np.flatnonzero(is_hopeful)
+        # A target that pays more than its price adds the difference to the bound.
+        weights = np.where(program.weights > 0, program.weights, 1.0)
+        room = (best.value - pricing.bound) / weights
+        cut = np.minimum(pricing.bound_prices + room, program.ceiling)
+        limit = min(self.budget.work / 30, entry_limit(len(cut)) / 2)
+        if program.problem.count_below(rows, cut) > limit:
+            return None
+        lists = program.problem.below(rows, cut)
+        self.budget.spend(12 * len(lists.row))
+        return Tree(self.dual, best, rows, lists, cut)

@@ -2,23 +2,25 @@
 
 import heapq
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiled import kernel
 from ..costs.lists import Lists
-from . import ascent
+from . import ascent, highs
 from .incumbent import Incumbent
 from .program import Budget, verdicts
-from .relaxation import P, Relaxation, step_sizes
+from .relaxation import P, Relaxation
 from .swaps import SwapSearch
 
 CLOSED, FREE, OPEN = 0, 1, 2
 # Beyond this many stored prices, the search goes depth first so that its queue stops growing.
 MAX_STORED_PRICES = 30_000_000
-P.update(bsweeps=15, brounds=6, bmargin=1.0, pick=0.95, brho=10, every=4)
+P.update(
+    bsweeps=16, brounds=6, bmargin=1.0, every=4, bperiod=1, prec=0.1, tries=3, rtries=40, brho=2.0
+)
 
 
 @dataclass
@@ -28,6 +30,12 @@ class Node:
     y: Floats
     fee: float
     bound: float
+    depth: int = 0
+
+    def child(self, row: int, state: int) -> "Node":
+        status = self.status.copy()
+        status[row] = state
+        return Node(status, self.prices.copy(), self.y.copy(), self.fee, self.bound, self.depth + 1)
 
 
 class Tree:
@@ -36,86 +44,95 @@ class Tree:
     def __init__(
         self, dual: Relaxation, best: Incumbent, rows: Ints, lists: Lists, cut: Floats
     ) -> None:
-        self.best, self.rows, self.lists, self.cut = best, rows, lists, cut
-        self.weights, self.fees = dual.program.weights, dual.program.fees[rows]
-        self.k, self.share, self.root_fee = dual.k, dual.share, dual.fee
+        self.dual, self.best, self.rows, self.lists, self.cut = dual, best, rows, lists, cut
+        self.weights, self.fees, self.k = dual.program.weights, dual.program.fees[rows], dual.k
         self.search = SwapSearch(lists, self.weights, cut, self.fees, self.k)
+        self.rho, self.damping = (
+            P["brho"] * part
+            for part in dual.step_sizes(self.fees + (dual.fee if self.k >= 0 else 0))
+        )
         y = np.zeros(dual.program.problem.n_rows)
         y[dual.rows] = dual.y
+        prices = np.minimum(dual.pricing.bound_prices, cut)
         status = np.full(len(rows), FREE, np.int8)
-        root = Node(
-            status,
-            np.minimum(dual.pricing.bound_prices, cut),
-            y[rows],
-            dual.fee,
-            dual.pricing.bound,
-        )
-        self.queue, self.stack = [(root.bound, 0, root)], list[Node]()
+        self.root = Node(status, prices, y[rows], dual.fee, dual.pricing.bound)
+        self._raise_bound(self.root, dual.budget)
+        self.queue, self.stack = [(self.root.bound, 0, self.root)], list[Node]()
         self.serial = itertools.count(1)
-        self.visits = 0
+        self.merit = np.full(
+            len(rows), np.inf
+        )  # What splitting on each row gained; inf if untried.
+        self.visits, self.proven = 0, 0.0
 
     @property
     def bound(self) -> float:
         waiting = [node.bound for node in self.stack] + [entry[0] for entry in self.queue[:1]]
-        return min([*waiting, self.best.value])
+        return min(max(min(waiting, default=np.inf), self.proven), self.best.value)
 
-    def explore(self, budget: Budget) -> None:
-        while self.bound < self.best.enough and not budget.is_spent:
+    def explore(self, budget: Budget, work: float) -> None:
+        last = budget.spent + work
+        while self.bound < self.best.enough and budget.spent < last and not budget.is_spent:
             node = self.stack.pop() if self.stack else heapq.heappop(self.queue)[2]
             is_crowded = len(self.queue) * len(self.cut) > MAX_STORED_PRICES
-            for child in self._visit(node, budget):
+            self._round(node, budget)
+            for child in self._split(node, budget):
                 if is_crowded and child.bound < self.best.enough:
                     self.stack.append(child)
-                else:
+                elif child.bound < self.best.unbeaten:
                     heapq.heappush(self.queue, (child.bound, next(self.serial), child))
             budget.report(self.bound, self.best.value)
 
-    def _visit(self, node: Node, budget: Budget) -> list[Node]:
-        """Raise the node's bound; then drop it, put it back, or split it on one row."""
-        self.visits += 1
-        margin = P["bmargin"] * self.share
+    def hand_over(self, budget: Budget) -> None:
+        """Give the whole tree to HiGHS, whose cuts close gaps that lie in many places at once."""
+        best, status = self.best, self.root.status
+        is_open, is_free = status == OPEN, status == FREE
+        start, row, cost, cut, _ = _narrowed(*self.lists, self.cut, status, self.cut + np.inf)
+        lists = Lists(start, (np.cumsum(is_free) - 1)[row], cost)
+        k = self.k - np.count_nonzero(is_open) if self.k >= 0 else -1
+        known = np.isin(self.rows[is_free], best.answer.rows)
+        chosen, bound = highs.integer_optimum(
+            lists, self.weights, cut, self.fees[is_free], k, known, best.value - best.enough, budget
+        )
+        best.offer(np.append(self.rows[is_open], self.rows[is_free][chosen]))
+        self.proven = max(self.proven, bound + float(self.fees @ is_open))
+
+    def _raise_bound(self, node: Node, budget: Budget) -> None:
+        """Solve the node's relaxation roughly, and fix the rows that its bound decides."""
+        margin = P["bmargin"] * self.dual.share
         for _ in range(P["brounds"]):
             is_open, is_free = node.status == OPEN, node.status == FREE
             k = self.k - np.count_nonzero(is_open) if self.k >= 0 else -1
             if k == 0 or not is_free.any():
                 self.best.offer(self.rows[is_open])
-                return []
+                node.bound = np.inf
+                return
             *lists, cut, cap = _narrowed(*self.lists, self.cut, node.status, node.prices + margin)
             np.minimum(node.prices, cut, out=node.prices)
             fees = np.where(is_free, self.fees, 1e100)
-            common = node.fee if k >= 0 else 0.0
-            rho, damping = step_sizes(
-                self.fees + (max(common, self.root_fee / 2) if k >= 0 else 0),
-                self.root_fee,
-                self.share,
-                self.weights,
-                P["brho"],
-            )
             node.y *= is_free
             node.fee, visited = ascent.ascend(
-                *lists, self.weights, cut, fees, rho, damping, node.prices, node.y, common, k,
-                P["bsweeps"],
+                *lists, self.weights, cut, fees, self.rho, self.damping, node.prices, node.y,
+                node.fee if k >= 0 else 0.0, k, P["bsweeps"], self.dual.order, P["bperiod"],
             )  # fmt: skip
-            budget.spend(1.3 * visited + 40_000)
+            budget.spend(2 * visited + 100_000)
             paid = float(self.fees @ is_open)
             loads = ascent.listed_loads(*lists, self.weights, node.prices, len(fees))
             taken, if_open, if_closed = verdicts((loads - self.fees)[is_free], k)
             bound = paid + float(self.weights @ node.prices) - taken
             node.bound = max(node.bound, bound)
             if node.bound >= self.best.enough:
-                return [] if node.bound >= self.best.unbeaten else [node]
+                return
             room, free = self.best.unbeaten - bound, np.flatnonzero(is_free)
             node.status[free[if_open >= room]] = CLOSED
             node.status[free[if_closed >= room]] = OPEN
             pinched = (node.prices >= cut) & (cut < cap)
             margin = np.where(pinched, 4 * margin, margin)
             value = paid + ascent.fill(*lists, self.weights, cut, node.y)[1] + self.fees @ node.y
-            if value < self.best.enough and value - bound < 2 * (self.best.enough - value):
-                break  # This node's relaxation is too low to be cut off.
-        self._round(node, budget)
-        return self._split(node)
+            if value - bound < P["prec"] * (self.best.enough - value):
+                return  # This node's relaxation is too low to be cut off.
 
     def _round(self, node: Node, budget: Budget) -> None:
+        self.visits += 1
         y = np.where(node.status == OPEN, 1.0, node.y)
         is_whole = not ((y > 0.1) & (y < 0.9)).any()
         if is_whole or self.visits % P["every"] == 1:
@@ -124,18 +141,32 @@ class Tree:
                 self.best.offer(self.rows[is_open])
             budget.spend(self.search.work - before)
 
-    def _split(self, node: Node) -> list[Node]:
-        is_free = node.status == FREE
-        if not is_free.any() or np.count_nonzero(node.status == OPEN) == self.k:
-            return [node]
-        # The largest y that is still in doubt; any free row will do if none is.
-        doubt = np.where(node.y < P["pick"], node.y, 0.1 * (1 - node.y) + 0.01)
-        row = int(np.argmax(np.where(is_free, doubt, -np.inf)))
-        opened = replace(
-            node, status=node.status.copy(), prices=node.prices.copy(), y=node.y.copy()
-        )
-        opened.status[row], node.status[row] = OPEN, CLOSED
-        return [node, opened]
+    def _split(self, node: Node, budget: Budget) -> list[Node]:
+        """Two children with their bounds, on the row that raises both most of the few tried.
+
+        Many rows are fractional only by a tie, and splitting on those would gain nothing.
+        """
+        free = np.flatnonzero(node.status == FREE)
+        if not len(free) or np.count_nonzero(node.status == OPEN) == self.k:
+            self._raise_bound(node, budget)
+            return []
+        doubt = node.y[free] * (1 - node.y[free]) + 1e-3 * node.y[free]
+        rows = free[np.argsort(-doubt, kind="stable")[: max(np.sum(doubt > 0.6 * doubt.max()), 1)]]
+        rows = rows[np.argsort(-self.merit[rows], kind="stable")]
+        room, best_merit, chosen = self.best.enough - node.bound, -1.0, []
+        for row in rows[: max(P["rtries"] // (1 + node.depth), P["tries"])]:
+            if best_merit >= 0.7 * self.merit[row] or (chosen and budget.is_spent):
+                break
+            children = [node.child(row, CLOSED), node.child(row, OPEN)]
+            for child in children:
+                self._raise_bound(child, budget)
+            gains = np.array([child.bound - node.bound for child in children])
+            self.merit[row] = merit = np.sqrt(np.clip(gains, 1e-3 * room, room).prod())
+            if gains.max() >= room:
+                return children
+            if merit > best_merit:
+                best_merit, chosen = merit, children
+        return chosen
 
 
 @kernel

@@ -8,14 +8,22 @@ from ..costs.sparse import SparseCosts
 from ..inputs.numbers import listing
 from ..inputs.problem import Problem
 from ..inputs.source import Source
-from .binary import solve_binary
+from .binary import Search
 from .program import Budget, Program
 from .relaxation import first_iterate
 
+# What a search with no tolerance and no time limit may spend on deciding, about 5 s.
+FIXED_WORK = 5e9
 
-def find_cover(program: Program, k: int, budget: Budget) -> Ints:
-    """At most `k` rows that leave no target unserved, or an error that says why there are none."""
-    problem, kept = program.problem, int(program.problem.kept.sum())
+
+def find_cover(program: Program, budget: Budget, fixed_work: bool = False) -> Ints | None:
+    """At most k rows that leave no target unserved, or an error that says why there are none.
+
+    None if any rows would do.
+    """
+    problem, k, kept = program.problem, program.k, int(program.problem.kept.sum())
+    if k is None or not (problem.costs.survey.has_forbidden and np.isinf(program.cap).any()):
+        return None
     seeded = first_iterate(program, np.random.default_rng(0)).rows
     if program.evaluate(seeded).value < np.inf:
         return seeded
@@ -25,7 +33,7 @@ def find_cover(program: Program, k: int, budget: Budget) -> Ints:
     by_row = transposed(problem.below(rows, np.where(is_needy, np.inf, 0.0)), len(rows))
     costs = SparseCosts(by_row._replace(cost=np.zeros(len(by_row.row))), problem.n_targets)
     covering = Program(Problem(Source(costs, False), weights=is_needy * 1.0), 1.0, None, False)
-    cover = solve_binary(covering, 0.0, budget, None, decide=k)
+    cover = Search(covering, 0.0, budget.part(FIXED_WORK if fixed_work else np.inf), decide=k).run()
     if len(cover.rows) <= k:
         return rows[cover.rows]
     if cover.bound > k:

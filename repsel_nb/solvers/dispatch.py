@@ -1,40 +1,63 @@
 """Which solver a program goes to, and how much work it may spend."""
 
-import math
-
 import numpy as np
 
-from .binary import solve_binary
+from .binary import Search
 from .cover import find_cover
 from .linear import solve_linear
 from .newton import solve_squared
 from .program import Answer, Budget, Program
-from .reference import solve_as_printed
 from .relaxation import Iterate, P
 
+# A 0/1 search with no tolerance and no time limit gets a little work for every pair, and then
+# these further amounts, each only for as long as its gap is not met. A unit is about 1 ns.
+RESERVES = [(0.004, 5e8), (0.009, 3e9)]
+MAX_COUNTED_PAIRS = 2e8
 
-def solve(
-    program: Program,
-    hard: bool,
-    asked_tol: float | None,
-    tol: float,
-    budget: Budget,
-    start: Iterate | None,
-    solver: str,
-) -> Answer:
-    problem = program.problem
-    if hard and asked_tol is None and budget.deadline == math.inf:
-        budget.work = P["base"] + P["perpair"] * min(problem.costs.n_pairs, 2e8)
-    known = None
-    if program.k is not None and np.isinf(program.cap).any():
-        if problem.costs.survey.has_forbidden or program.k == 0:
-            known = find_cover(program, program.k, budget)
+
+def solve_convex(program: Program, tol: float, budget: Budget, start: Iterate | None) -> Answer:
+    """Program (4)."""
     if program.is_settled:
-        answer = program.evaluate(np.empty(0, np.int64))
-        answer.bound = answer.value
-        return answer
-    if solver == "cvxpy":
-        return solve_as_printed(program, hard, tol, budget)
-    if hard:
-        return solve_binary(program, tol, budget, start, known)
+        return program.settled()
     return (solve_squared if program.squared else solve_linear)(program, tol, budget, start)
+
+
+def solve_binary(
+    program: Program, tol: float, budget: Budget, start: Iterate | None, *, fixed_work: bool
+) -> Answer:
+    """Program (3), or exactly k rows."""
+    cover = find_cover(program, budget, fixed_work)
+    if program.is_settled:
+        return program.settled()
+    n_pairs = program.problem.costs.n_pairs
+    if fixed_work:
+        budget.work = P["base"] + P["perpair"] * min(n_pairs, MAX_COUNTED_PAIRS)
+    search = None
+    if program.k == 1 and not program.problem.costs.survey.has_forbidden:
+        search = _single(program, tol, budget)
+    elif n_pairs > 1e7:
+        from .crowded import head_start  # SciPy's optimisers are slow to import.
+
+        search = head_start(program, tol, budget)
+        if search and fixed_work:
+            search.best.polish(search.dual, 0)
+            if search.answer().is_within(0.009, search.bound):
+                return search.answer()
+    search = search or Search(program, tol, budget, start)
+    if cover is not None:
+        search.best.offer(cover)
+    answer = search.run()
+    for gap, work in RESERVES if fixed_work else []:
+        if not answer.is_within(gap, answer.bound):
+            search.best.tol, budget.work = gap, work
+            answer = search.run()
+    return answer
+
+
+def _single(program: Program, tol: float, budget: Budget) -> Search:
+    """At prices above every cost, the most loaded row is the best one, and the bound is exact."""
+    search = Search(program, tol, budget)
+    problem, pricing = program.problem, search.dual.pricing
+    pricing.read_all(np.clip(problem.costs.survey.highest - problem.floor, 0.0, program.ceiling))
+    search.best.offer(np.argmax(pricing.loads - program.fees, keepdims=True))
+    return search

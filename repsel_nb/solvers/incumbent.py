@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .program import ROUNDING, Answer, Budget, Program
+from .program import ROUNDING, Answer, Program
 from .relaxation import P, Relaxation, leading
 from .swaps import SwapSearch
 
@@ -14,7 +14,6 @@ P.update(near=12, top=8, wide=2.0)
 
 class Incumbent:
     def __init__(self, program: Program, tol: float, decide: int | None = None) -> None:
-        """With `decide`, it is enough to know on which side of that value the optimum lies."""
         self.program, self.tol, self.decide = program, max(tol, ROUNDING), decide
         self.answer = Answer(np.empty(0, np.int64), np.inf, 0.0)
         self._is_whole = _has_whole_costs(program)
@@ -62,7 +61,7 @@ class Incumbent:
             self.offer(dual.rows[is_open])
         dual.budget.spend(search.work)
 
-    def polish(self, dual: Relaxation, budget: Budget, work: float) -> bool:
+    def polish(self, dual: Relaxation, work: float) -> bool:
         """Swap with nearby and well-loaded rows, and spend `work` on escaping local optima."""
         program, problem, chosen = self.program, self.program.problem, self.answer.rows
         cheapest, owner = problem.nearest(chosen)
@@ -71,14 +70,15 @@ class Incumbent:
         cluster = owner[problem.home[hopeful]]
         near = leading(cluster, -paying[problem.home[hopeful]], P["near"])
         loaded = leading(cluster, (dual.pricing.bound_loads - program.fees)[hopeful], P["top"])
-        rows = np.unique(np.concatenate([chosen, dual.rows[dual.y > 0], hopeful[near | loaded]]))
         cut = np.minimum(np.maximum(paying, dual.prices) + P["wide"] * dual.share, program.ceiling)
+        others = np.setdiff1d(np.append(dual.rows[dual.y > 0], hopeful[near | loaded]), chosen)
+        rows = np.union1d(chosen, problem.that_fit(chosen, dual.rng.permutation(others), cut, 0.3))
         lists = problem.below(rows, cut)
         search = SwapSearch(lists, program.weights, cut, program.fees[rows], dual.k)
         is_open, odds = np.isin(rows, chosen), _kick_odds(dual, rows)
         kicks = dual.rng.choice(len(rows), size=min(int(work // 2000), 50_000), p=odds)
         search.improve(is_open, kicks, work)
-        budget.spend(search.work + 10 * len(lists.row))
+        dual.budget.spend(search.work + 15 * len(lists.row))
         return self.offer(rows[is_open])
 
 

@@ -11,38 +11,34 @@ from .relaxation import P, Iterate, Relaxation
 from .swaps import SwapSearch
 
 MAX_ROUNDS = 400
-P.update(patience=60, width=0.3, latesweeps=60)
+P.update(patience=60, width=0.3)
 
 
 def solve_linear(program: Program, tol: float, budget: Budget, start: Iterate | None) -> Answer:
     dual = Relaxation(program, budget, start)
     pricing, tol = dual.pricing, max(tol, ROUNDING)
     best = Answer(dual.rows[:0], np.inf, 0.0)
-    if start is None:
-        dual.price()
-        dual.renew()
-    width, last_vertex = P["width"], 0
-    for round_number in range(1, MAX_ROUNDS + 1):
+    width, exact_steps = P["width"], 0
+    for _ in range(MAX_ROUNDS):
         if budget.is_spent:
             break
-        dual.sweep(P["sweeps"] if round_number <= P["late"] else P["latesweeps"])
-        dual.price()
-        value = dual.primal_value(dual.y)
-        dual.rebalance(value)
+        value = dual.step()
         budget.report(pricing.bound, value)
         for y in ((dual.y > 0.5) * 1.0, _without_dust(dual.y)):
             if not best.is_within(tol, pricing.hope) and _is_near(
                 dual.primal_value(y), pricing.hope, tol
             ):
                 best = _better(best, _filled(dual, y))
-        if round_number - last_vertex >= P["patience"] and not best.is_within(tol, pricing.hope):
-            last_vertex = round_number
+        if dual.stalls > exact_steps + 1 and not best.is_within(tol, pricing.hope):
+            exact_steps += 1
             exact, width = _exact_step(dual, width, tol, budget)
             best = _better(best, exact)
         if pricing.confirms(partial(best.is_within, tol)):
             break
-        dual.renew()
+        if not dual.renew():
+            break
     if not best.is_within(tol, pricing.bound):
+        pricing.finish()
         best = _better(best, _filled(dual, _without_dust(dual.y)))
     return finished(best, dual, tol)
 
@@ -71,11 +67,10 @@ def finished(best: Answer, dual: Relaxation, tol: float) -> Answer:
 
 
 def _exact_step(dual: Relaxation, width: float, tol: float, budget: Budget) -> tuple[Answer, float]:
-    """Solve exactly on the nearly tight rows, with the prices held near where they are."""
+    """Solve exactly on the working rows, with the prices held near where they are."""
     program = dual.program
     strain = dual.pricing.loads[dual.rows] / program.fees[dual.rows]
-    tight = (dual.y > 0) | (strain > 0.99)
-    rows = dual.rows[tight]
+    rows = dual.rows
     shrunk = dual.prices / max(1.0, strain.max(initial=0))
     low = np.maximum(shrunk - width * dual.share, 0.0)
     high = np.minimum(dual.prices + width * dual.share, program.ceiling)
@@ -83,8 +78,7 @@ def _exact_step(dual: Relaxation, width: float, tol: float, budget: Budget) -> t
     solution = highs.vertex(lists, program.weights, program.fees[rows], low, high, budget)
     if solution is None:
         return Answer(rows, np.inf, 0.0), width
-    y = np.zeros(len(dual.rows))
-    y[tight], prices = solution
+    y, prices = solution
     answer = _filled(dual, y)
     if answer.is_within(tol, dual.pricing.bound):
         return answer, width

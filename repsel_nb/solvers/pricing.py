@@ -33,18 +33,13 @@ class Pricing:
         self.hope = self.bound = 0.0
         self._is_unread = np.zeros(n_rows, dtype=bool)
         self._strain = np.zeros(n_rows)  # load over fee, when last read
-        self._fee, self._glanced = 0.0, 0
+        self._fee, self._glanced = 1.0, 0
         self._turns = rng.permutation(n_rows)
-
-    def work_of(self, n_rows: int) -> float:
-        """What reading this many rows costs."""
-        return 0.5 * n_rows * self.program.problem.costs.n_pairs / len(self.loads)
 
     def glance(self, prices: Floats, working: Ints, fee: float) -> None:
         """Read the `working` rows and some others at new prices; `fee` is that of `k` rows."""
         n_rows = len(self.loads)
-        self.prices, self.loads = prices.copy(), np.zeros(n_rows)
-        self._is_unread = self.program.fees < np.inf
+        self._move_to(prices)
         self._fee = 0.0 if self.program.k is None else fee
         count = int(max(Q["pool"] * len(working), Q["least"] * n_rows) / 2) + 1
         self._glanced += 2 * len(working) + 2 * count
@@ -57,17 +52,21 @@ class Pricing:
         loaded = np.argpartition(self._strain, -count)[-count:]
         self._read(np.unique(np.concatenate([working, loaded, self._turns[:count]])))
 
+    def read_all(self, prices: Floats) -> None:
+        self._move_to(prices)
+        self.certify()
+
     def certify(self) -> None:
         self._glanced = 0
         if self._read(np.flatnonzero(self._is_unread)):
-            self.record(self.prices, self.loads)
+            bound = self.program.bound(self.prices, self.loads)
+            if bound > self.bound:
+                self.bound, self.bound_prices, self.bound_loads = bound, self.prices, self.loads
+            self.hope = self.bound
 
-    def record(self, prices: Floats, loads: Floats) -> None:
-        """Take the bound from these prices and all rows' loads, if it is the best so far."""
-        bound = self.program.bound(prices, loads)
-        if bound > self.bound:
-            self.bound, self.bound_prices, self.bound_loads = bound, prices, loads
-        self.hope = self.bound
+    def finish(self) -> None:
+        """Certify the latest prices, if they promise a clearly better bound."""
+        self.confirms(lambda bound: bound > self.hope * (1 - 1e-3))
 
     def confirms(self, is_enough: Callable[[float], bool]) -> bool:
         """Whether the proven bound is enough; reads the remaining rows only if it might be."""
@@ -81,6 +80,10 @@ class Pricing:
         taken, if_open, _ = verdicts(self.bound_loads - self.program.fees, k)
         return self.program.weights @ self.bound_prices - taken + if_open
 
+    def _move_to(self, prices: Floats) -> None:
+        self.prices, self.loads = prices.copy(), np.zeros(len(self.loads))
+        self._is_unread = self.program.fees < np.inf
+
     def _read(self, rows: Ints) -> bool:
         """Find these rows' loads; False if time ran out first."""
         step = self.program.problem.costs.rows_at_once
@@ -89,7 +92,7 @@ class Pricing:
                 return False
             some = rows[first : first + step]
             self.loads[some] = self.program.loads(self.prices, some)
-            self.budget.spend(self.work_of(len(some)))
+            self.budget.spend(len(some) * self.program.problem.costs.row_work)
             self.budget.report()
         self._is_unread[rows] = False
         self._strain[rows] = self.loads[rows] / (self.program.fees[rows] + self._fee)

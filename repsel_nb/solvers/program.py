@@ -63,6 +63,12 @@ class Program:
         """Whether choosing no further row is optimal, as nothing is left to choose or to gain."""
         return self.k == 0 or not self.cap.any() or not (self.fees < np.inf).any()
 
+    def settled(self) -> "Answer":
+        """The answer that chooses no further row, for a program that `is_settled`."""
+        answer = self.evaluate(np.empty(0, np.int64))
+        answer.bound = answer.value
+        return answer
+
     def evaluate(self, rows: Ints) -> "Answer":
         """The 0/1 solution that sends each target to its cheapest of `rows`."""
         cheapest, owner = self.problem.nearest(rows)
@@ -166,7 +172,7 @@ class Budget:
 
     def __init__(self, seconds: float | None = None, work: float = math.inf) -> None:
         self.deadline = math.inf if seconds is None else time.perf_counter() + seconds
-        self.work = work
+        self.work, self.spent = work, 0.0
         self.bar: Any = None
         self.gap = 1.0
         self.started = time.perf_counter()
@@ -178,8 +184,13 @@ class Budget:
         if self.bar is not None:
             self.bar.close()
 
+    def part(self, work: float) -> "Budget":
+        """A budget for a side problem, with the same deadline."""
+        return Budget(self.seconds_left, work)
+
     def spend(self, work: float) -> None:
         self.work -= work
+        self.spent += work
 
     def report(self, bound: float = 0.0, value: float = math.inf) -> None:
         """Show the gap closing, once the solve has proved long."""

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..costs.lists import Entries, sorted_lists
+from .cover import find_cover
 from .program import Answer, Budget, Program
 
 # Clarabel needs about 1.5 GB and half a minute at this size.
@@ -22,6 +23,10 @@ def solve_as_printed(program: Program, hard: bool, tol: float, budget: Budget) -
             f'solver="cvxpy" has one variable per pair: {problem.n_rows:,} × '
             f'{problem.n_targets:,} here, and the limit is {MAX_PAIRS:,}. Use solver="auto".'
         )
+    if hard:
+        find_cover(program, budget)
+    if program.is_settled:
+        return program.settled()
     rows, w = np.flatnonzero(program.fees < np.inf), program.weights
     D = problem.costs.block(rows) - problem.floor
     # Scaling everything alike changes no solution, and suits the solvers' absolute tolerances.

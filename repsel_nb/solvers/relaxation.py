@@ -10,22 +10,25 @@ from .pricing import Pricing
 from .program import Budget, Program, verdicts
 
 P = dict(
-    rho=10.0,
-    damp=0.02,
-    sweeps=30,
-    slack=1.0,
+    rho=4.0,
+    damp=0.01,
+    sweeps=20,
+    slack=0.7,
     per=1,
     sample=1.0,
     idle=3,
     minsample=10,
-    keepnear=0.0,
-    bal=1.0,
+    keepnear=0.003,
+    bal=2.0,
     pw=0.25,
     rmax=100,
-    rmin=1,
+    rmin=0.5,
     up=1.4,
     pool=2.0,
     late=8,
+    latesweeps=48,
+    early=2,
+    window=6,
 )
 
 
@@ -87,13 +90,6 @@ def adapted(start: Iterate, program: Program) -> Iterate:
     )
 
 
-def step_sizes(
-    fees: Floats, fee: float, share: Floats, weights: Floats, stiffness: float
-) -> tuple[Floats, Floats]:
-    """ρ per row, and per target a damping that keeps one price from taking a cluster's step."""
-    return stiffness / fees, stiffness * (1 / fee + P["damp"] / (share * weights.mean()))
-
-
 def leading(cluster: Ints, score: Floats, count: int) -> Mask:
     """Which items are among the `count` highest scores of their cluster."""
     order = np.lexsort((-score, cluster))
@@ -118,13 +114,16 @@ class Relaxation:
     def __init__(self, program: Program, budget: Budget, start: Iterate | None) -> None:
         self.program, self.budget, self.rng = program, budget, np.random.default_rng(0)
         self.pricing = Pricing(program, budget, self.rng)
-        self.stiffness, self.rounds = P["rho"], 0
+        self.order = np.arange(len(program.weights), dtype=np.uint32)
+        self.stiffness, self.rounds, self.stalls = P["rho"], 0, 0
+        self._gaps: list[float] = []
         at = first_iterate(program, self.rng) if start is None else adapted(start, program)
         self.rows, self.y, self.prices = at.rows, at.y, at.prices
         self.share, self.fee = at.share, at.fee
         self.margin = P["slack"] * self.share
         self.idle = np.zeros(len(self.rows), np.int64)
         self.list_pairs()
+        self._is_cold = start is None
 
     def iterate(self) -> Iterate:
         return Iterate(self.rows, self.y.copy(), self.prices.copy(), self.share, self.fee)
@@ -135,6 +134,11 @@ class Relaxation:
         return -1 if self.program.k is None else self.program.k
 
     @property
+    def period(self) -> int:
+        """Sweeps per move of y. More are slower but steadier, which many tied costs need."""
+        return P["early"] if self.rounds <= P["late"] else 2 ** min(1 + self.stalls, 3)
+
+    @property
     def pinched(self) -> Floats:
         """The targets whose prices would rise if their lists were longer."""
         return (self.prices >= self.cut) & (self.cut < self.program.ceiling)
@@ -142,16 +146,39 @@ class Relaxation:
     def list_pairs(self) -> None:
         self.cut = np.minimum(self.prices + self.margin, self.program.ceiling)
         self.lists = self.program.problem.below(self.rows, self.cut)
-        self.budget.spend(12 * len(self.lists.row) + self.pricing.work_of(len(self.rows)))
+        self.budget.spend(
+            12 * len(self.lists.row) + len(self.rows) * self.program.problem.costs.row_work
+        )
 
-    def sweep(self, sweeps: int, fees: Floats | None = None) -> None:
-        """Steps for q=inf."""
+    def step(self) -> float:
+        """For q=inf, move and `price` the prices; return the objective at the row maxima `y`."""
+        if self._is_cold:  # The first rows are too few to learn anything from.
+            self._is_cold = False
+            self.price()
+            self.renew()
+        self.sweep(P["sweeps"] if self.rounds <= P["late"] else P["latesweeps"])
+        self.price()
+        value = self.primal_value(self.y)
+        self.rebalance(value)
+        self._gaps.append(abs(value - self.pricing.hope))
+        recent, earlier = self._gaps[-P["window"] :], self._gaps[: -P["window"]]
+        if earlier and min(recent) > 0.7 * min(earlier):
+            self.stalls, self._gaps = self.stalls + 1, [min(recent)]
+        return value
+
+    def step_sizes(self, fees: Floats) -> tuple[Floats, Floats]:
+        """ρ per row, and per target a damping, lest one price take a whole cluster's step."""
+        caution = P["damp"] * 3 ** min(self.stalls, 3) / self.program.weights.mean()
+        return self.stiffness / fees, self.stiffness * (1 / self.fee + caution / self.share)
+
+    def sweep(self, sweeps: int) -> None:
         weights, own_fees = self.program.weights, self.program.fees[self.rows]
+        self.rng.shuffle(self.order)  # In a fixed order, prices can chase each other for ever.
         common = 0.0 if self.k < 0 else self.fee
-        rho, damping = step_sizes(own_fees + common, self.fee, self.share, weights, self.stiffness)
+        rho, damping = self.step_sizes(own_fees + common)
         common, visited = ascent.ascend(
-            *self.lists, weights, self.cut, own_fees if fees is None else fees, rho, damping,
-            self.prices, self.y, common, self.k, sweeps,
+            *self.lists, weights, self.cut, own_fees, rho, damping,
+            self.prices, self.y, common, self.k, sweeps, self.order, self.period,
         )  # fmt: skip
         self.budget.spend(1.5 * visited + 300_000)
         if self.k >= 0:
@@ -180,7 +207,7 @@ class Relaxation:
             self.stiffness = float(np.clip(self.stiffness * factor, P["rmin"], P["rmax"]))
 
     def renew(self) -> bool:
-        """Add overloaded rows, drop idle ones, and list their pairs; False if nothing is new."""
+        """Add overloaded rows, drop idle ones, and list their pairs; False if they no longer fit."""
         program, weights = self.program, self.program.weights
         reach, owner = ascent.describe(*self.lists, weights, self.prices, self.y)
         self.rounds += 1
@@ -196,7 +223,7 @@ class Relaxation:
         staying = self.idle < P["idle"]
         is_new = bool(len(added) or pinched.any())
         if not is_new and (2 * np.count_nonzero(staying) > len(staying)):
-            return False
+            return True
         size = np.maximum(reach[owner], weights.mean())
         fees = np.append(program.fees[self.rows], 0.0)[owner] if self.k < 0 else self.fee
         share = fees / (np.sqrt(size) if program.squared else size)
@@ -204,11 +231,17 @@ class Relaxation:
         self.margin = np.where(
             pinched, 4 * self.margin, np.maximum(P["slack"] * self.share, self.margin / 2)
         )
+        cut, n_wanted = np.minimum(self.prices + self.margin, program.ceiling), len(added)
+        if len(program.problem.that_fit(self.rows[staying], added, cut, 0.5)) < n_wanted:
+            staying = self.y > 0
+            added = program.problem.that_fit(self.rows[staying], added, cut, 0.5)
+            if not len(added):
+                return False
         self.rows = np.concatenate([self.rows[staying], added])
         self.y = np.concatenate([self.y[staying], np.zeros(len(added))])
         self.idle = np.concatenate([self.idle[staying], np.zeros(len(added), np.int64)])
         self.list_pairs()
-        return is_new
+        return True
 
     def _newcomers(self, strain: Floats, cluster_of: Ints) -> Ints:
         """Each cluster's most overloaded rows, and a sample of the other overloaded ones.
