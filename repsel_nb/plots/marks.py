@@ -19,9 +19,11 @@ def threshold_marks(thresholds: Thresholds) -> list[Mark]:
     marks = [
         Mark("min", thresholds.lambda_min, "Corollary 1", "below it, every item represents itself"),
         Mark("max", thresholds.lambda_max, "Theorem 1", "equation (6), the unit of alpha"),
-        Mark("single", thresholds.lambda_single, "exact", "from here, one representative"),
+        Mark(
+            "single", thresholds.lambda_single, "Theorem 1, exact", "from here, one representative"
+        ),
     ]
     if thresholds.lambda_c is not None and thresholds.lambda_block is not None:
         marks.append(Mark("c", thresholds.lambda_c, "Theorem 2", apart))
-        marks.append(Mark("block", thresholds.lambda_block, "sharper", apart))
+        marks.append(Mark("block", thresholds.lambda_block, "Theorem 2, wider", apart))
     return sorted((mark for mark in marks if math.isfinite(mark.lam)), key=lambda mark: mark.lam)

@@ -20,6 +20,7 @@ from .wire import module, packed
 
 MAX_GALLERY = 60
 _STRIP_SOLVE_SECONDS = 0.5
+_LARGE_NOTE = "At this size the thresholds are left out, and the counts fill in as you move."
 
 
 class LambdaExplorer(Live):
@@ -142,7 +143,8 @@ class LambdaExplorer(Live):
         axis = state.axis.including(state.lam)
         has_gallery = self._cards.images is not None or self._cards.texts is not None
         shown = np.sort(largest_first(selection, MAX_GALLERY if has_gallery else 0)).tolist()
-        facts = [f"objective {selection.objective:.6g}", selection.verdict]
+        verdict = "the best so far" if state.is_cut_short else selection.verdict
+        facts = [f"objective {selection.objective:.6g}", verdict]
         if selection.is_fractional:
             facts.append("Z is fractional")
         if outliers := np.count_nonzero(selection.labels < 0):
@@ -156,6 +158,7 @@ class LambdaExplorer(Live):
             "keep": np.flatnonzero(problem.kept).tolist(),
             "ban": np.flatnonzero(problem.banned).tolist(),
             "range": axis[:2],
+            "note": _LARGE_NOTE if is_large(problem) else "",
             "n_rows": problem.n_rows,
             "marks": [mark._asdict() for mark in axis.marks],
             "strip": state.strip.serial,
@@ -176,6 +179,7 @@ class LambdaExplorer(Live):
             "headline": counted(len(scene.rows), "representative"),
             "detail": " · ".join(["", *facts]),
             "call": state.call,
+            "is_draft": state.is_cut_short,
         }
 
     def _describe(self, hovering: Any) -> dict[str, Any]:

@@ -38,7 +38,7 @@ class LambdaState:
     axes: dict[bool, Axis]  # by whether q is 2
     strips: dict[tuple[bool, bool], Strip]  # by whether q is 2, and whether the program is 0/1
     color_by: str = COLOR_BY[0]
-    is_cut_short: bool = False
+    is_cut_short: bool = False  # whether the solve was abandoned, so that it is to be resumed
 
     k = property(lambda self: self.request.k)
     q = property(lambda self: 2 if is_squared(self.request.q) else math.inf)
@@ -115,7 +115,7 @@ class LambdaState:
         state = replace(self, color_by=color_by)
         if changes.keys() <= {"color_by"} and not self.is_cut_short:
             return state
-        request = self._request(changes)
+        request = self._request(changes) if changes.keys() - {"color_by"} else self.request
         if "data" in changes:
             state = state._moved(changes["data"])
         rows = {name: changes[name] for name in ("keep", "ban") if name in changes}
@@ -130,7 +130,7 @@ class LambdaState:
             selection=selection,
             scene=points_scene(selection, state.scene.layout, self.scene),
             lam=selection.lam or self.lam,
-            is_cut_short=budget.is_abandoned,
+            is_cut_short=budget.is_abandoned and not selection.converged,
         )
         state._record()
         return state

@@ -15,6 +15,8 @@ from .wire import asset
 
 # Background work waits until the reader has paused for this long.
 PAUSE_SECONDS = 0.4
+# A solve that takes longer shows the best answer so far, and then goes on.
+DRAFT_SECONDS = 0.7
 _REPORT_SECONDS = 0.3
 
 
@@ -73,7 +75,7 @@ class Live(Pictured, AnyWidget):
     that the kernel is free to hear of a newer move and abandon a slow solve.
     """
 
-    _css = asset("style.css")
+    _css = asset("controls.css") + asset("pictures.css")
 
     busy = traitlets.Bool(False, read_only=True)
     error = traitlets.Unicode("", read_only=True)
@@ -159,7 +161,8 @@ class Live(Pictured, AnyWidget):
         finally:
             self.set_trait("busy", False)
         self._state = new
-        self._frame = frame | {"answered": tokens}
+        # The number makes it news even if it looks like the last.
+        self._frame = frame | {"answered": tokens, "number": self._frame.get("number", 0) + 1}
         self.set_trait("error", "")
         self._refresh_tip()
         for name, trait in self.traits().items():
@@ -172,7 +175,7 @@ class Live(Pictured, AnyWidget):
 
     def _show_error(self, error: Exception, tokens: list[str]) -> None:
         self.set_trait("error", str(error) or type(error).__name__)
-        self._frame = self._frame | {"answered": tokens, "error": self.error}
+        self._frame = self._frame | {"answered": tokens, "error": self.error, "is_draft": False}
 
     def _show_gap(self, gap: float) -> None:
         self._activity = {"busy": True, "gap": gap}
@@ -233,10 +236,34 @@ class Live(Pictured, AnyWidget):
     def _do(self, changes: dict[str, Any], tokens: list[str], budget: WatchedBudget) -> None:
         try:
             if tokens:
-                self._answer(lambda: self._from_browser(changes), budget, tokens)
+                self._answer_browser(changes, tokens, budget)
             elif self._work_in_pause(budget):
                 self._has_more = True
         except Exception as error:  # No caller is there to raise to.
-            self._show_error(error, tokens)
+            if self.error != str(error):
+                self._show_error(error, [])
         finally:
             self._activity = {}
+
+    def _answer_browser(
+        self, changes: dict[str, Any], tokens: list[str], budget: WatchedBudget
+    ) -> None:
+        timer = threading.Timer(DRAFT_SECONDS, budget.abandon)
+        timer.start()
+        try:
+            self._answer(lambda: self._from_browser(changes), budget, tokens)
+            changes, is_finished = {}, not self._frame.get("is_draft")
+        except Exception:
+            if not budget.is_abandoned:
+                raise
+            is_finished = False  # It may have failed only for lack of time.
+        finally:
+            timer.cancel()
+        with self._mail:
+            if is_finished or not self._is_watched:
+                return
+            if self._tokens:
+                self._pending = changes | self._pending
+                return
+            budget = self._budget = WatchedBudget(self._show_gap)
+        self._answer(lambda: self._from_browser(changes), budget, [])

@@ -141,6 +141,8 @@ class SECGraph(Live):
         count, unassigned = int(scene.is_eigen.sum()), int((scene.leaders < 0).sum())
         gap = f"gap ≤ {fit.tol:g}" if fit.converged else f"not converged, gap {fit.gap:.2g}"
         facts = [f"objective {fit.objective:.6g}", gap + (" for these" if fit.k else "")]
+        if state.k is None and 2 * count > len(shades):
+            facts.append("move k for a short list")
         legend = scene.legend if len(scene.legend) <= MAX_LEGEND else {}
         return {
             # The controls.

@@ -64,7 +64,9 @@ MOVE_EXPLORER = """async ([label, positions, pictures]) => {
         slider.value = position;
         slider.dispatchEvent(new Event("input"));
         const value = Number(slider.getAttribute("aria-valuetext"));
-        await Promise.all(pictures.map(painted));
+        // A draft of a slow solve does not stop the clock.
+        do await Promise.all(pictures.map(painted));
+        while (document.querySelector(".repsel[aria-busy=true]"));
         await new Promise(requestAnimationFrame);
         results.push([value, performance.now() - start]);
     }
@@ -96,10 +98,17 @@ def one_cpu_lab():
         yield lab
 
 
-def compare(lab, case, label, positions, pictures, baseline):
-    values, ours = np.transpose(lab.page.evaluate(MOVE_EXPLORER, [label, positions, pictures]))
-    lab.run(baseline).locator(".widget-output img").wait_for()
-    theirs = lab.page.evaluate(MOVE_INTERACT, values.tolist())
+def explorer_times(lab, label, positions, pictures):
+    """The values that the slider took, and the milliseconds for each."""
+    return np.transpose(lab.page.evaluate(MOVE_EXPLORER, [label, positions, pictures]))
+
+
+def interact_times(lab, code, values):
+    lab.run(code).locator(".widget-output img").wait_for()
+    return lab.page.evaluate(MOVE_INTERACT, values.tolist())
+
+
+def compare(case, ours, theirs):
     report(
         case=case,
         median_ms=np.median(ours),
@@ -110,12 +119,23 @@ def compare(lab, case, label, positions, pictures, baseline):
 
 
 def points():
-    """About 2,000 points with the Z viewer, over the whole slider. Target: 5×, near 100 ms."""
+    """About 2,000 points with the Z viewer, over the whole slider. Target: 5×, near 100 ms.
+
+    Once straight after opening, and once after the pause in which the strip fills in, whose
+    answers are then warm starts.
+    """
+    positions = np.linspace(0.97, 0.03, MOVES).tolist()
     with one_cpu_lab() as lab:
         for case, data in POINT_SETS.items():
-            lab.show(f"X = {data}\nview = rs.explore(X, metric='euclidean')\nview")
-            positions = np.linspace(0.97, 0.03, MOVES).tolist()
-            compare(lab, case, "lambda", positions, BOTH_PICTURES, INTERACT_POINTS)
+            opening = f"X = {data}\nview = rs.explore(X, metric='euclidean')\nview"
+            lab.show(opening)
+            values, at_once = explorer_times(lab, "lambda", positions, BOTH_PICTURES)
+            lab.show(f"view.close()\n{opening}")
+            lab.value("0", after="while worker := view.explorer._worker: worker.join()")
+            _, after_pause = explorer_times(lab, "lambda", positions, BOTH_PICTURES)
+            theirs = interact_times(lab, INTERACT_POINTS, values)
+            compare(f"{case}/at_once", at_once, theirs)
+            compare(f"{case}/after_pause", after_pause, theirs)
 
 
 def sec():
@@ -124,12 +144,14 @@ def sec():
     with one_cpu_lab() as lab:
         lab.show(start.format("k=1"))
         baseline = INTERACT_SEC.format(start=1, arguments="k=round(value)")
-        compare(lab, "k", "Number", list(range(2, 21)), [".repsel-graph"], baseline)
+        values, ours = explorer_times(lab, "Number", list(range(2, 21)), [".repsel-graph"])
+        compare("k", ours, interact_times(lab, baseline, values))
 
         lab.show(start.format("lam=100, gamma=1"))
         positions = np.log(np.geomspace(90, 2, MOVES)).tolist()
         baseline = INTERACT_SEC.format(start=100, arguments="lam=value, gamma=1")
-        compare(lab, "lam", "lambda", positions, [".repsel-graph"], baseline)
+        values, ours = explorer_times(lab, "lambda", positions, [".repsel-graph"])
+        compare("lam", ours, interact_times(lab, baseline, values))
 
 
 def memory():
@@ -139,7 +161,7 @@ def memory():
         lab.show(f"view = rs.explore({POINT_SETS['blobs']}, metric='euclidean')\nview")
         browser = lab.page.context.new_cdp_session(lab.page)
         for first, last in [(0, 50), (50, 250), (250, 500)]:
-            lab.page.evaluate(MOVE_EXPLORER, ["lambda", positions[first:last], BOTH_PICTURES])
+            explorer_times(lab, "lambda", positions[first:last], BOTH_PICTURES)
             browser.send("HeapProfiler.collectGarbage")
             report(
                 moves=last,

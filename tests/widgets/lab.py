@@ -41,7 +41,7 @@ def running_lab(folder):
     }
     token = secrets.token_hex()
     environment = os.environ | {name: str(folder / home) for name, home in homes.items()}
-    environment["JUPYTER_TOKEN"] = token
+    environment |= {"JUPYTER_TOKEN": token, "TQDM_DISABLE": "1"}
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
     command += ["--port=0", "--expose-app-in-browser", f"--ServerApp.root_dir={folder}"]
     command += ["--LabApp.extension_manager=readonly"]  # The default would ask a package index.

@@ -149,7 +149,7 @@ view.explorer.on_msg(lambda _, message, buffers: heard.append(message["type"]))
         slider.press("ArrowLeft")
     assert float(slider.get_attribute("aria-valuetext")) < 2
     slider.press("End")
-    expect(output.get_by_text("Solving…")).to_have_css("opacity", "1")
+    expect(output.get_by_text("Solving…")).to_be_visible()
     assert 1 <= lab.value("heard.count('change')") <= 2
     lab.value("0", after="gate.set()")
     lab.settle()

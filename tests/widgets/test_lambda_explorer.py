@@ -5,6 +5,7 @@ import json
 import math
 import threading
 import weakref
+from dataclasses import replace
 
 import ipywidgets
 import numpy as np
@@ -16,7 +17,7 @@ from PIL import Image
 
 import repsel_nb as rs
 from repsel_nb.selection import Session, extremes
-from repsel_nb.widgets import strip
+from repsel_nb.widgets import live, strip
 
 from .kernel_side import PATIENCE, move, send, unpacked, wait_until_idle
 
@@ -157,6 +158,26 @@ def test_the_last_move_wins_and_cuts_a_slow_solve_short(monkeypatch):
     wait_until_idle(explorer)
     assert asked[:2] == [(2, True), (100, False)]
     assert (explorer.lam, explorer.selection.objective, explorer.busy) == (100, 130, False)
+
+
+def test_a_slow_solve_shows_a_draft_and_then_finishes(monkeypatch):
+    explorer, frames, answer = rs.LambdaExplorer(L, lam=1), [], Session.answer
+    explorer.observe(lambda change: frames.append(change.new), "_frame")
+
+    def slow_at_first(session, request, budget):
+        while not frames and not budget.is_late:
+            budget.report(1, 2)
+        return replace(answer(session, request, budget), converged=bool(frames))
+
+    monkeypatch.setattr(Session, "answer", slow_at_first)
+    monkeypatch.setattr(live, "DRAFT_SECONDS", 0.01)
+    send(explorer, type="change", token="only", changes={"lam": 5})
+    wait_until_idle(explorer)
+    assert [(f["lam"], f["is_draft"], f["answered"]) for f in frames] == [
+        (5, True, ["only"]),
+        (5, False, []),
+    ]
+    assert explorer.selection.objective == 14
 
 
 def test_the_slider_spans_and_marks_the_thresholds():

@@ -3,6 +3,7 @@
 const ARRAYS = { int8: Int8Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
 // After this long without an answer, one more move is sent, which cuts the slow solve short.
 const PATIENCE_MS = 250;
+const BLINK_MS = 300;
 
 /** A trait's fields, with those that `packed` in wire.py made turned into typed arrays. */
 function unpack(fields) {
@@ -92,10 +93,16 @@ class Channel {
     }
   }
 
-  showBusy() {
+  /** Only a solve that outlasts a blink is announced, so that quick ones cause no flicker. */
+  showBusy(isOverdue = this.element.classList.contains("repsel-busy")) {
     const { busy, gap } = this.model.get("_activity");
-    const isBusy = Boolean(busy || this.sent.size || this.waiting);
+    const isBusy = Boolean(
+      busy || this.sent.size || this.waiting || this.model.get("_frame").is_draft,
+    );
+    if (isBusy) this.blink ??= setTimeout(() => this.showBusy(true), BLINK_MS);
+    else this.blink = clearTimeout(this.blink);
     this.element.setAttribute("aria-busy", isBusy);
-    this.status.showBusy(isBusy, gap);
+    this.element.classList.toggle("repsel-busy", isBusy && isOverdue);
+    this.status.showBusy(isBusy && isOverdue, gap);
   }
 }

@@ -39,7 +39,9 @@ function render({ model, el }) {
   );
   kField.element.classList.add("repsel-short");
   const coloring = switchOf("Colour by", COLORINGS, (color_by) => channel.change({ color_by }));
-  const release = make("button.repsel-button", { onclick: () => channel.change({ keep: [], ban: [] }) });
+  const release = make("button.repsel-button", {
+    onclick: () => channel.change({ keep: [], ban: [] }),
+  });
   const slider = new LambdaSlider(channel.signal, setLam);
   const points = new Points(channel.signal, {
     hover: (point) => channel.hover(point),
@@ -47,8 +49,12 @@ function render({ model, el }) {
     toggle(row) {
       const { keep, ban } = wanted();
       const without = (rows) => rows.filter((other) => other !== row);
-      if (keep.includes(row) || ban.includes(row)) channel.change({ keep: without(keep), ban: without(ban) });
-      else channel.change(frame.rows.includes(row) ? { ban: [...ban, row] } : { keep: [...keep, row] });
+      if (keep.includes(row) || ban.includes(row))
+        channel.change({ keep: without(keep), ban: without(ban) });
+      else
+        channel.change(
+          frame.rows.includes(row) ? { ban: [...ban, row] } : { keep: [...keep, row] },
+        );
     },
   });
   const legend = make("div.repsel-legend");
@@ -58,12 +64,18 @@ function render({ model, el }) {
   const call = make("code.repsel-call", { title: "The call that reproduces this view" });
   status.line.append(call);
 
-  const toolbar = [mode.element, lamField.element, kField.element, release];
+  const toolbar = [mode.element, lamField.element, kField.element, release, status.progress];
   takeOver(
     el,
     "repsel-lambda",
     make("div.repsel-top", {}, make("div.repsel-bar", {}, ...toolbar), slider.element),
-    make("div.repsel-main", {}, make("div.repsel-bar", {}, coloring.element, hint), points.surface.element, legend),
+    make(
+      "div.repsel-main",
+      {},
+      make("div.repsel-bar", {}, coloring.element, hint),
+      points.surface.element,
+      legend,
+    ),
     make("div.repsel-bottom", {}, status.element, gallery),
   );
 
@@ -85,14 +97,17 @@ function render({ model, el }) {
       return element;
     });
     const unseen = cards.length ? frame.rows.length - cards.length : 0;
-    if (unseen) cards.push(make("div.repsel-hint", {}, `and ${unseen.toLocaleString("en")} smaller`));
+    if (unseen)
+      cards.push(make("div.repsel-hint", {}, `and ${unseen.toLocaleString("en")} smaller`));
     gallery.replaceChildren(...cards);
   }
 
   channel.watch("_stage", (newStage) => {
     stage = newStage;
     coloring.element.hidden = !stage.groups;
-    const dragging = stage.is_movable ? "drag to move · Shift-drag a cluster" : "Ctrl-scroll to zoom";
+    const dragging = stage.is_movable
+      ? "drag to move · Shift-drag a cluster"
+      : "Ctrl-scroll to zoom";
     hint.textContent = `Click to keep or ban · ${dragging}`;
   });
   channel.watch("_strip", (strip) => slider.showStrip(strip));

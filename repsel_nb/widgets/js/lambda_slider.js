@@ -11,8 +11,19 @@ class LambdaSlider {
     this.input.setAttribute("aria-label", "lambda");
     this.input.oninput = () => onMove(this.lamAt(this.input.valueAsNumber));
     this.labels = make("div.repsel-marks");
-    this.surface = new Surface(".repsel-strip", signal, (c) => this.paint(c), (c) => this.paintThumb(c));
-    this.element = make("div.repsel-lambda-slider", {}, this.surface.element, this.labels, this.input);
+    this.surface = new Surface(
+      ".repsel-strip",
+      signal,
+      (c) => this.paint(c),
+      (c) => this.paintThumb(c),
+    );
+    this.element = make(
+      "div.repsel-lambda-slider",
+      {},
+      this.surface.element,
+      this.labels,
+      this.input,
+    );
     const jump = (event) => {
       if (event.buttons !== 1) return;
       this.surface.element.setPointerCapture(event.pointerId);
@@ -113,7 +124,8 @@ class LambdaSlider {
       context.fillRect(left, STRIP_TOP, right - left, floor - STRIP_TOP);
       context.globalAlpha = alpha;
       const y = this.yAt(count);
-      if (right - left > 12) context.fillText(count, (left + right) / 2, y + (y < STRIP_TOP + 18 ? 14 : -7));
+      if (right - left > 12)
+        context.fillText(count, (left + right) / 2, y + (y < STRIP_TOP + 18 ? 14 : -7));
     }
     const corners = this.strip.counts.map(([lam, count]) => [this.xAt(lam), this.yAt(count)]);
     if (corners.length < 2) return;
@@ -131,8 +143,12 @@ class LambdaSlider {
   paintMarks(context) {
     const { theme, width, height } = this.surface;
     const labels = [...this.labels.children];
+    context.fillStyle = theme.faint;
+    context.fillText(this.frame.note, width / 2, TRACK - 18);
     const widths = labels.map((label) => label.offsetWidth + 12);
-    const xs = this.frame.marks.map(({ lam }) => (lam >= this.frame.range[0] ? this.xAt(lam) : null));
+    const xs = this.frame.marks.map(({ lam }) =>
+      lam >= this.frame.range[0] ? this.xAt(lam) : null,
+    );
     let edge = 0;
     const lefts = xs.map((x, at) => {
       const left = Math.max((x ?? 0) - widths[at] / 2, edge);
@@ -140,14 +156,19 @@ class LambdaSlider {
       return left;
     });
     edge = width;
-    for (let at = lefts.length - 1; at >= 0; at--) edge = lefts[at] = Math.min(lefts[at], edge - widths[at]);
+    for (let at = lefts.length - 1; at >= 0; at--)
+      edge = lefts[at] = Math.min(lefts[at], edge - widths[at]);
     Object.assign(context, { strokeStyle: theme.faint, lineWidth: 1 });
     xs.forEach((x, at) => {
       labels[at].style.left = `${lefts[at] + 6}px`;
       if (x === null) return;
       x = Math.round(x) + 0.5;
       context.setLineDash([]);
-      line(context, [clamp(x, lefts[at] + 10, lefts[at] + widths[at] - 10), TRACK - 15], [x, TRACK - 7]);
+      line(
+        context,
+        [clamp(x, lefts[at] + 10, lefts[at] + widths[at] - 10), TRACK - 15],
+        [x, TRACK - 7],
+      );
       line(context, [x, TRACK - 7], [x, TRACK + 7]);
       context.setLineDash([2, 3]);
       line(context, [x, TRACK + 9], [x, height - TICK_ROOM]);

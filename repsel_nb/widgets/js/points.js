@@ -8,7 +8,12 @@ class Points {
   /** `actions` has hover(point), toggle(row) and move(xy). */
   constructor(signal, actions) {
     this.actions = actions;
-    this.surface = new Surface(".repsel-points", signal, (c) => this.paint(c), (c) => this.highlight(c));
+    this.surface = new Surface(
+      ".repsel-points",
+      signal,
+      (c) => this.paint(c),
+      (c) => this.highlight(c),
+    );
     this.camera = new Camera(this.surface, 26);
     this.tooltip = new Tooltip(this.surface.element);
     this.images = new Map();
@@ -31,7 +36,9 @@ class Points {
         ArrowDown: arrow(0, 1),
         Enter: () => this.toggle(this.pointed),
         Escape: () => this.point(null),
-        ...this.camera.keys(() => (this.pointed === null ? null : placeOf(this.pixels, this.pointed))),
+        ...this.camera.keys(() =>
+          this.pointed === null ? null : placeOf(this.pixels, this.pointed),
+        ),
       },
     );
   }
@@ -45,8 +52,12 @@ class Points {
     Object.assign(this, { stage, frame });
     this.chosen = Array.from(frame.rows, (row) => stage.first_row + row);
     const pictured = frame.has_thumbnails ? frame.gallery.filter((card) => card.image) : [];
-    this.images = new Map(pictured.map(({ image }) => [image, this.images.get(image) ?? this.load(image)]));
-    this.thumbnails = new Map(pictured.map(({ cluster, image }) => [cluster, this.images.get(image)]));
+    this.images = new Map(
+      pictured.map(({ image }) => [image, this.images.get(image) ?? this.load(image)]),
+    );
+    this.thumbnails = new Map(
+      pictured.map(({ cluster, image }) => [cluster, this.images.get(image)]),
+    );
     this.surface.repaint();
   }
 
@@ -116,7 +127,8 @@ class Points {
   }
 
   toggle(point) {
-    if (point !== null && point >= this.stage.first_row) this.actions.toggle(point - this.stage.first_row);
+    if (point !== null && point >= this.stage.first_row)
+      this.actions.toggle(point - this.stage.first_row);
   }
 
   walk(across, down) {
@@ -141,13 +153,19 @@ class Points {
   colorOf(point, cluster) {
     const { palette, groups } = this.stage;
     const byGroup = this.frame.color_by === "groups" && point < groups.length;
-    return palette.at(byGroup ? groups[point] % (palette.length - 1) : (this.frame.hues[cluster] ?? -1));
+    return palette.at(
+      byGroup ? groups[point] % (palette.length - 1) : (this.frame.hues[cluster] ?? -1),
+    );
   }
 
   paint(context) {
     this.pixels = this.camera.project(this.xy);
     this.seats = Float32Array.from(this.chosen.flatMap((point) => placeOf(this.pixels, point)));
-    if (this.thumbnails.size) pushApart(this.seats, this.thumbnailSize.map((side) => side + 9));
+    if (this.thumbnails.size)
+      pushApart(
+        this.seats,
+        this.thumbnailSize.map((side) => side + 9),
+      );
     const { labels } = this.frame;
     const { theme, height } = this.surface;
     context.strokeStyle = theme.faint;
@@ -161,11 +179,22 @@ class Points {
   }
 
   paintTargets(context, points, hasSpokes, opacity) {
-    const { pixels, frame: { labels }, surface: { width, height } } = this;
+    const {
+      pixels,
+      frame: { labels },
+      surface: { width, height },
+    } = this;
     const radius = Math.min(this.frame.radii[0] * Math.max(this.camera.zoom, 1) ** 0.5, 4.5);
     const isRound = labels.length <= MAX_ROUND_POINTS || radius > 2;
     const byColor = new Map();
+    const isTaken = isRound ? null : new Uint8Array(Math.ceil(width) * Math.ceil(height));
     for (const point of points) {
+      const x = pixels[2 * point];
+      const y = pixels[2 * point + 1];
+      const isSeen = x >= 0 && y >= 0 && x < width && y < height;
+      if (!isSeen && !hasSpokes) continue;
+      // In a crowd, a second point on one pixel would add nothing.
+      if (isTaken && isSeen && isTaken[(y | 0) * Math.ceil(width) + (x | 0)]++) continue;
       const color = this.colorOf(point, labels[point]);
       if (!byColor.has(color)) byColor.set(color, []);
       byColor.get(color).push(point);
@@ -173,7 +202,8 @@ class Points {
     for (const [color, alike] of hasSpokes ? byColor : []) {
       Object.assign(context, { strokeStyle: color, globalAlpha: 0.3, lineWidth: 1 });
       for (const point of alike) {
-        if (labels[point] >= 0) line(context, placeOf(pixels, point), placeOf(pixels, this.chosen[labels[point]]));
+        if (labels[point] >= 0)
+          line(context, placeOf(pixels, point), placeOf(pixels, this.chosen[labels[point]]));
       }
     }
     for (const [color, alike] of byColor) {
@@ -181,7 +211,6 @@ class Points {
       for (const point of alike) {
         const x = pixels[2 * point];
         const y = pixels[2 * point + 1];
-        if (x < -5 || y < -5 || x > width + 5 || y > height + 5) continue;
         if (labels[point] < 0) {
           this.paintCross(context, [x, y], radius, this.surface.theme.faint);
         } else if (isRound) {
@@ -221,7 +250,11 @@ class Points {
     const scale = Math.min(wide / image.naturalWidth, tall / image.naturalHeight);
     const [width, height] = [scale * image.naturalWidth, scale * image.naturalHeight];
     context.roundRect(x - width / 2 - 3, y - height / 2 - 3, width + 6, height + 6, 4);
-    Object.assign(context, { strokeStyle: theme.paper, lineWidth: 2, imageSmoothingEnabled: scale < 2 });
+    Object.assign(context, {
+      strokeStyle: theme.paper,
+      lineWidth: 2,
+      imageSmoothingEnabled: scale < 2,
+    });
     context.stroke();
     context.fill();
     context.drawImage(image, x - width / 2, y - height / 2, width, height);
@@ -230,17 +263,28 @@ class Points {
 
   /** The representatives, kept and banned rows, and the hovered point with its cluster. */
   highlight(context) {
-    const { frame, pixels, surface: { theme } } = this;
+    const {
+      frame,
+      pixels,
+      surface: { theme },
+    } = this;
     const point = this.pointed ?? this.tip.point ?? null;
     const cluster = point === null ? -1 : (this.clusterOf(point) ?? -1);
     Object.assign(context, { strokeStyle: theme.ink, lineWidth: 1 });
-    for (const own of this.thumbnails.keys()) line(context, placeOf(pixels, this.chosen[own]), placeOf(this.seats, own));
-    const seat = (at) => (radii.has(at) ? placeOf(this.seats, this.chosen.indexOf(at)) : placeOf(pixels, at));
-    const radii = new Map(this.chosen.map((at, own) => [at, this.paintRepresentative(context, own)]));
+    for (const own of this.thumbnails.keys())
+      line(context, placeOf(pixels, this.chosen[own]), placeOf(this.seats, own));
+    const seat = (at) =>
+      radii.has(at) ? placeOf(this.seats, this.chosen.indexOf(at)) : placeOf(pixels, at);
+    const radii = new Map(
+      this.chosen.map((at, own) => [at, this.paintRepresentative(context, own)]),
+    );
     const around = (at) => (radii.get(at) ?? frame.radii[0]) + 3;
-    const [kept, banned] = [frame.keep, frame.ban].map((rows) => rows.map((row) => this.stage.first_row + row));
+    const [kept, banned] = [frame.keep, frame.ban].map((rows) =>
+      rows.map((row) => this.stage.first_row + row),
+    );
     for (const at of kept) ring(context, seat(at), around(at) + 1, theme.ink, 1.5);
-    for (const at of banned) this.paintCross(context, placeOf(pixels, at), around(at) - 1, theme.ink);
+    for (const at of banned)
+      this.paintCross(context, placeOf(pixels, at), around(at) - 1, theme.ink);
 
     if (cluster >= 0 && !this.isDragging) {
       veil(context, this.surface);
@@ -260,7 +304,9 @@ function pushApart(centres, size) {
   for (let round = 0; round < 30; round++) {
     for (let a = 0; a < centres.length; a += 2) {
       for (let b = 0; b < a; b += 2) {
-        const overlap = size.map((side, axis) => side - Math.abs(centres[a + axis] - centres[b + axis]));
+        const overlap = size.map(
+          (side, axis) => side - Math.abs(centres[a + axis] - centres[b + axis]),
+        );
         const axis = overlap[0] < overlap[1] ? 0 : 1;
         if (overlap[axis] <= 0) continue;
         const step = (centres[a + axis] < centres[b + axis] ? -0.5 : 0.5) * overlap[axis];

@@ -11,9 +11,16 @@ function sliderOf(name, description, scale, { isLog = false, isWhole = false }, 
   input.setAttribute("aria-label", description);
   const output = make("span.repsel-value");
   const [toTrack, fromTrack] = isLog ? [Math.log, Math.exp] : [Number, Number];
-  const valueAt = () => (isWhole ? input.valueAsNumber : rounded(fromTrack(input.valueAsNumber), 3));
+  const valueAt = () =>
+    isWhole ? input.valueAsNumber : rounded(fromTrack(input.valueAsNumber), 3);
   input.oninput = () => onMove(valueAt());
-  const element = make("label.repsel-slider", { title: description }, make("span", {}, name), input, output);
+  const element = make(
+    "label.repsel-slider",
+    { title: description },
+    make("span", {}, name),
+    input,
+    output,
+  );
   return {
     element,
     /** An idle slider shows what came out, not what was asked for. */
@@ -44,17 +51,40 @@ function render({ model, el }) {
   const axis = () => (frame.side === "rows" ? 0 : 1);
 
   const side = switchOf("Side", SIDES, (value) => change({ side: value, focused: null }));
-  const k = sliderOf("k", "Number of eigen-items", () => [1, frame.largest_k], { isWhole: true }, (value) =>
-    change({ k: Array.isArray(frame.k) ? frame.k.with(axis(), value) : value, lam: null }),
+  const k = sliderOf(
+    "k",
+    "Number of eigen-items",
+    () => [1, frame.largest_k],
+    { isWhole: true },
+    (value) =>
+      change({ k: Array.isArray(frame.k) ? frame.k.with(axis(), value) : value, lam: null }),
   );
-  const lam = sliderOf("λ", "lambda: fewer eigen-items", () => frame.lam_range, { isLog: true }, (value) =>
-    change({ lam: value, k: null }),
+  const lam = sliderOf(
+    "λ",
+    "lambda: fewer eigen-items",
+    () => frame.lam_range,
+    { isLog: true },
+    (value) => change({ lam: value, k: null }),
   );
-  const gamma = sliderOf("γ", "gamma: fewer edges", () => [0, frame.largest_gamma], {}, (value) =>
-    change({ gamma: value }),
+  const gamma = sliderOf(
+    "γ",
+    "gamma: fewer edges",
+    () => [0, frame.largest_gamma],
+    {},
+    (value) => change({ gamma: value }),
   );
-  const cutoff = sliderOf("edges", "Weakest edge shown", () => [0, 1], {}, (value) => change({ cutoff: value }));
-  const automatic = make("button.repsel-button", { onclick: () => change({ cutoff: null }) }, "Main edges");
+  const cutoff = sliderOf(
+    "edges",
+    "Weakest edge shown",
+    () => [0, 1],
+    {},
+    (value) => change({ cutoff: value }),
+  );
+  const automatic = make(
+    "button.repsel-button",
+    { onclick: () => change({ cutoff: null }) },
+    "Main edges",
+  );
 
   const exportToken = newToken();
   const save = make("button.repsel-button", { title: "Download the graph" }, "GraphML");
@@ -63,11 +93,18 @@ function render({ model, el }) {
     if (token === exportToken) download(buffers[0], `sec-${frame.side}.graphml`);
   });
 
-  const actions = { hover: (node) => channel.hover(node), choose: (focused) => change({ focused }) };
+  const actions = {
+    hover: (node) => channel.hover(node),
+    choose: (focused) => change({ focused }),
+  };
   const picture = new GraphPicture(channel.signal, actions);
   const members = make("div.repsel-members");
   const legend = make("div.repsel-legend");
-  const hint = make("span.repsel-hint", {}, "Click a circle to list its cluster · Ctrl-scroll to zoom");
+  const hint = make(
+    "span.repsel-hint",
+    {},
+    "Click a circle to list its cluster · Ctrl-scroll to zoom",
+  );
   takeOver(
     el,
     "repsel-sec",
@@ -87,7 +124,11 @@ function render({ model, el }) {
     lam.show(wanted.lam ?? frame.lam, count !== null);
     gamma.show(wanted.gamma, false);
     const isAutomatic = wanted.cutoff === null;
-    cutoff.show(wanted.cutoff ?? 0, isAutomatic, isAutomatic ? "main" : `≥ ${Math.round(100 * wanted.cutoff)}%`);
+    cutoff.show(
+      wanted.cutoff ?? 0,
+      isAutomatic,
+      isAutomatic ? "main" : `≥ ${Math.round(100 * wanted.cutoff)}%`,
+    );
     automatic.hidden = isAutomatic;
   }
 

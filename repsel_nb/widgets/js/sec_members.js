@@ -31,11 +31,19 @@ function showMembers(panel, frame, actions) {
   );
   const close = make("button.repsel-button", { "aria-label": "Close the list" }, "×");
   close.onclick = () => actions.choose(null);
-  const heading = make("span", {}, make("b", {}, names[0]), ` stands for ${size.toLocaleString("en")}`);
+  const heading = make(
+    "span",
+    {},
+    make("b", {}, names[0]),
+    ` stands for ${size.toLocaleString("en")}`,
+  );
   const list = make("div.repsel-member-list", { role: "list", tabIndex: 0 }, ...rows);
   list.onpointerleave = () => actions.hover(null);
   const legend = make("div.repsel-legend");
-  showLegend(legend, [["right", ANSWER_COLORS[1]], ["wrong", ANSWER_COLORS[-1]]]);
+  showLegend(legend, [
+    ["right", ANSWER_COLORS[1]],
+    ["wrong", ANSWER_COLORS[-1]],
+  ]);
   const others = frame.side === "columns" ? "rows" : "columns";
   const notes = [width < of ? `${width} of ${of} ${others}` : `${of} ${others}`, "% alike"];
   if (items.length <= size) notes.push(`the ${items.length - 1} strongest`);

@@ -9,7 +9,12 @@ class GraphPicture {
   /** `actions` has hover(node) and choose(node). */
   constructor(signal, actions) {
     this.actions = actions;
-    this.surface = new Surface(".repsel-graph", signal, (c) => this.paint(c), (c) => this.highlight(c));
+    this.surface = new Surface(
+      ".repsel-graph",
+      signal,
+      (c) => this.paint(c),
+      (c) => this.highlight(c),
+    );
     this.camera = new Camera(this.surface, 6);
     this.tooltip = new Tooltip(this.surface.element);
     this.pointed = null;
@@ -26,7 +31,9 @@ class GraphPicture {
     const sideways = (step) => () => this.point(stepThrough(this.eigen, leader(), step));
     const within = (step) => () => {
       const own = leader() ?? this.eigen[0] ?? -1;
-      const members = [...this.frame.leaders.keys()].filter((node) => this.frame.leaders[node] === own);
+      const members = [...this.frame.leaders.keys()].filter(
+        (node) => this.frame.leaders[node] === own,
+      );
       this.point(stepThrough(members, this.pointed, step));
     };
     this.surface.onKeys(
@@ -39,7 +46,9 @@ class GraphPicture {
         ArrowDown: within(1),
         Enter: () => actions.choose(this.pointed),
         Escape: () => actions.choose(null),
-        ...this.camera.keys(() => (this.pointed === null ? null : placeOf(this.pixels, this.pointed))),
+        ...this.camera.keys(() =>
+          this.pointed === null ? null : placeOf(this.pixels, this.pointed),
+        ),
       },
     );
   }
@@ -47,7 +56,8 @@ class GraphPicture {
   /** Nodes glide from where they are to their new places, so that the eye can follow them. */
   show(frame) {
     const isSameSide = frame.side === this.frame?.side;
-    const mayGlide = frame.leaders.length <= MAX_GLIDING && !matchMedia("(prefers-reduced-motion)").matches;
+    const mayGlide =
+      frame.leaders.length <= MAX_GLIDING && !matchMedia("(prefers-reduced-motion)").matches;
     const hasMoved = isSameSide && this.xy?.some((value, at) => value !== frame.xy[at]);
     this.glide = hasMoved && mayGlide ? { from: this.xy, since: performance.now() } : null;
     if (!isSameSide) this.pointed = null;
@@ -65,7 +75,10 @@ class GraphPicture {
   pick(place) {
     if (!this.pixels) return null;
     const reach = Math.max(0.6 * this.camera.scale, 6);
-    return nearest(this.pixels, this.eigen, place, reach) ?? nearest(this.pixels, this.frame.leaders.keys(), place, reach);
+    return (
+      nearest(this.pixels, this.eigen, place, reach) ??
+      nearest(this.pixels, this.frame.leaders.keys(), place, reach)
+    );
   }
 
   point(node) {
@@ -80,7 +93,8 @@ class GraphPicture {
   paint(context) {
     const { frame, glide } = this;
     const done = glide ? Math.min((performance.now() - glide.since) / GLIDE_MS, 1) : 1;
-    this.xy = done < 1 ? frame.xy.map((to, at) => to + (glide.from[at] - to) * (1 - done) ** 3) : frame.xy;
+    this.xy =
+      done < 1 ? frame.xy.map((to, at) => to + (glide.from[at] - to) * (1 - done) ** 3) : frame.xy;
     if (done < 1) this.surface.repaint();
     this.surface.element.toggleAttribute("data-gliding", done < 1);
     this.camera.frame(this.xy, 0.9);
@@ -115,12 +129,18 @@ class GraphPicture {
 
   /** Returns its width. */
   paintNode(context, node) {
-    const { frame, unit, surface: { theme } } = this;
+    const {
+      frame,
+      unit,
+      surface: { theme },
+    } = this;
     const [x, y] = placeOf(this.pixels, node);
     const [fill, ink] = frame.fills[frame.shades[node]];
     const isEigen = frame.leaders[node] === node;
     const isTagged = isEigen && this.eigen.length <= MAX_TAGS;
-    const size = isEigen ? Math.max(frame.sizes[0] * unit, isTagged ? 11 : 0) : frame.sizes[1] * unit;
+    const size = isEigen
+      ? Math.max(frame.sizes[0] * unit, isTagged ? 11 : 0)
+      : frame.sizes[1] * unit;
     context.fillStyle = fill;
     context.beginPath();
     if (isEigen) context.arc(x, y, size / 2, 0, TURN);
@@ -135,10 +155,14 @@ class GraphPicture {
     const fontSize = Math.min(Math.floor((2 * room) / (0.6 * Math.max(label.length, 3))) / 2, 13);
     Object.assign(context, { textAlign: "center", textBaseline: "middle" });
     if (fontSize >= SMALLEST_FONT) {
-      Object.assign(context, { fillStyle: ink, font: `${isEigen ? "bold " : ""}${fontSize}px ${theme.font}` });
+      Object.assign(context, {
+        fillStyle: ink,
+        font: `${isEigen ? "bold " : ""}${fontSize}px ${theme.font}`,
+      });
       context.fillText(label, x, y + 0.5, room);
     } else if (isTagged) {
-      const name = frame.names[node].length > 28 ? `${frame.names[node].slice(0, 27)}…` : frame.names[node];
+      const name =
+        frame.names[node].length > 28 ? `${frame.names[node].slice(0, 27)}…` : frame.names[node];
       Object.assign(context, { font: `bold 11px ${theme.font}`, fillStyle: theme.ink });
       Object.assign(context, { strokeStyle: theme.paper, lineWidth: 4, lineJoin: "round" });
       context.strokeText(name, x, y + size / 2 + 8);
@@ -149,7 +173,11 @@ class GraphPicture {
 
   /** The hovered node, with every edge that is shown for it. */
   highlight(context) {
-    const { frame, pixels, surface: { theme } } = this;
+    const {
+      frame,
+      pixels,
+      surface: { theme },
+    } = this;
     const node = this.pointed ?? this.tip.node;
     if (this.pointed === null) this.tooltip.hide();
     if (node === undefined || node >= frame.leaders.length) return;
@@ -162,7 +190,12 @@ class GraphPicture {
     });
     for (const neighbour of neighbours) this.paintNode(context, neighbour);
     const size = this.paintNode(context, node);
-    ring(context, placeOf(pixels, node), size * (frame.leaders[node] === node ? 0.5 : 0.7) + 3, theme.accent);
+    ring(
+      context,
+      placeOf(pixels, node),
+      size * (frame.leaders[node] === node ? 0.5 : 0.7) + 3,
+      theme.accent,
+    );
     if (this.pointed === this.tip.node) this.tooltip.show(this.tip, placeOf(pixels, node));
   }
 }

@@ -137,7 +137,12 @@ class Camera {
   keys(anchor) {
     const middle = () => anchor() ?? [this.surface.width / 2, this.surface.height / 2];
     const zoomIn = () => this.zoomAt(middle(), 1.5);
-    return { "+": zoomIn, "=": zoomIn, "-": () => this.zoomAt(middle(), 1 / 1.5), 0: () => this.reset() };
+    return {
+      "+": zoomIn,
+      "=": zoomIn,
+      "-": () => this.zoomAt(middle(), 1 / 1.5),
+      0: () => this.reset(),
+    };
   }
 
   /** Pixels per unit of the data. */
@@ -149,7 +154,10 @@ class Camera {
 
   project(xy) {
     const { scale, centre } = this;
-    const [left, top] = [this.surface.width / 2 + this.shift[0], this.surface.height / 2 + this.shift[1]];
+    const [left, top] = [
+      this.surface.width / 2 + this.shift[0],
+      this.surface.height / 2 + this.shift[1],
+    ];
     const pixels = new Float32Array(xy.length);
     for (let at = 0; at < xy.length; at += 2) {
       pixels[at] = left + (xy[at] - centre[0]) * scale;

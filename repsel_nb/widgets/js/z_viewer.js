@@ -5,7 +5,12 @@ const THINNEST_ROW = 3;
 
 class ZPicture {
   constructor(signal, onHover) {
-    this.surface = new Surface(".repsel-matrix", signal, (c) => this.paint(c), (c) => this.highlight(c));
+    this.surface = new Surface(
+      ".repsel-matrix",
+      signal,
+      (c) => this.paint(c),
+      (c) => this.highlight(c),
+    );
     this.tooltip = new Tooltip(this.surface.element);
     this.tip = {};
     const point = (place) => {
@@ -14,7 +19,10 @@ class ZPicture {
       onHover(place);
       this.surface.rehighlight();
     };
-    onGestures(this.surface, { hover: (pixel) => point(pixel && this.placeAt(pixel)), grab: () => ({}) });
+    onGestures(this.surface, {
+      hover: (pixel) => point(pixel && this.placeAt(pixel)),
+      grab: () => ({}),
+    });
     // Sideways, the cursor follows the nonzero entries.
     const step = (down, across) => () => {
       const [height, width] = this.frame.shape;
@@ -33,7 +41,10 @@ class ZPicture {
   /** Pixels per row and per column. */
   get cell() {
     const [height, width] = this.frame.shape;
-    return [(this.surface.height - GUTTER) / Math.max(height, 1), (this.surface.width - GUTTER) / width];
+    return [
+      (this.surface.height - GUTTER) / Math.max(height, 1),
+      (this.surface.width - GUTTER) / width,
+    ];
   }
 
   /** Row and column under a pixel, and how many of each lie within a few pixels of it. */
@@ -47,7 +58,10 @@ class ZPicture {
     const [tall, wide] = this.cell;
     const stretch = (from, to, least, limit) => {
       const size = Math.max(Math.round(to) - Math.round(from), least);
-      return [clamp(Math.round(to - from >= least ? from : (from + to - size) / 2), 0, limit - size), size];
+      return [
+        clamp(Math.round(to - from >= least ? from : (from + to - size) / 2), 0, limit - size),
+        size,
+      ];
     };
     const [x, width] = stretch(left * wide, right * wide, narrowest, this.surface.width - GUTTER);
     const [y, height] = stretch(top * tall, bottom * tall, thinnest, this.surface.height - GUTTER);
@@ -55,7 +69,10 @@ class ZPicture {
   }
 
   paint(context) {
-    const { frame, surface: { theme, width, height } } = this;
+    const {
+      frame,
+      surface: { theme, width, height },
+    } = this;
     const box = (boxes, at) => boxes.subarray(4 * at, 4 * at + 4);
     context.strokeStyle = theme.rule;
     context.strokeRect(GUTTER + 0.5, 0.5, width - GUTTER - 1, height - GUTTER - 1);
@@ -79,10 +96,17 @@ class ZPicture {
     const whole = [0, 0, frame.shape[1], Math.max(frame.shape[0], 1)];
     const names = frame.block_names.length
       ? frame.block_names.map((name, at) => [name, name, box(frame.blocks, at)])
-      : [[`${frame.shape[1].toLocaleString("en")} targets j`, `${frame.shape[0].toLocaleString("en")} rows i`, whole]];
+      : [
+          [
+            `${frame.shape[1].toLocaleString("en")} targets j`,
+            `${frame.shape[0].toLocaleString("en")} rows i`,
+            whole,
+          ],
+        ];
     for (const [below, beside, entries] of names) {
       const [x, y, across, down] = this.rectangle(entries);
-      const fitted = (text, room) => (context.measureText(text).width <= room ? text : text.slice(0, room / 8));
+      const fitted = (text, room) =>
+        context.measureText(text).width <= room ? text : text.slice(0, room / 8);
       context.fillText(fitted(below, across), x + across / 2, height - 6);
       context.save();
       context.rotate(-TURN / 4);
@@ -92,7 +116,11 @@ class ZPicture {
   }
 
   highlight(context) {
-    const { tip, frame, surface: { theme } } = this;
+    const {
+      tip,
+      frame,
+      surface: { theme },
+    } = this;
     this.tooltip.hide();
     if (tip.left === undefined) return;
     const [top, left] = [tip.top ?? 0, tip.left];
@@ -113,15 +141,25 @@ function render({ model, el }) {
   const orders = [
     ["original", "original", "In the order of the data"],
     ["cluster", "by cluster", "Each representative's targets together"],
-    ...(model.get("_frame").has_groups ? [["groups", "by group", "Each known group together"]] : []),
+    ...(model.get("_frame").has_groups
+      ? [["groups", "by group", "Each known group together"]]
+      : []),
   ];
   const order = switchOf("Order of Z", orders, (value) => channel.change({ order: value }));
   const nonzero = make("input", { type: "checkbox" });
   nonzero.onchange = () => channel.change({ nonzero_only: nonzero.checked });
   const picture = new ZPicture(channel.signal, (place) => channel.hover(place));
-  const toolbar = [make("b", {}, "Z"), order.element, make("label.repsel-field", {}, nonzero, "nonzero rows")];
+  const toolbar = [
+    make("b", {}, "Z"),
+    order.element,
+    make("label.repsel-field", {}, nonzero, "nonzero rows"),
+  ];
   const bar = make("div.repsel-bar", {}, ...toolbar);
-  takeOver(el, "repsel-z", make("div.repsel-side", {}, bar, picture.surface.element, status.element));
+  takeOver(
+    el,
+    "repsel-z",
+    make("div.repsel-side", {}, bar, picture.surface.element, status.element),
+  );
 
   return channel.start(
     (frame) => {
