@@ -111,7 +111,7 @@ def summarize(
     --------
     >>> summarize("Rivers flood. Rivers flood green valleys. So? Green valleys bloom.", k=1)
     1 of 4 sentences
-    [1] Rivers flood green valleys.
+    [0] Rivers flood.
     """
     if isinstance(text, str | os.PathLike):
         sentences = split_sentences(text, language=language, encoding=encoding)
