@@ -160,7 +160,7 @@ class Live(Pictured, AnyWidget):
             raise
         finally:
             self.set_trait("busy", False)
-        self._state = new
+        self._state, self._activity = new, {}
         # The number makes it news even if it looks like the last.
         self._frame = frame | {"answered": tokens, "number": self._frame.get("number", 0) + 1}
         self.set_trait("error", "")

@@ -55,8 +55,8 @@ def redraw(value):
 
 MOVE_EXPLORER = """async ([label, positions, pictures]) => {
     const slider = document.querySelector(`.repsel input[type=range][aria-label^="${label}"]`);
-    const painted = (picture) => new Promise((resolve) =>
-        document.querySelector(picture).addEventListener("repsel-painted", resolve, { once: true }));
+    const painted = (picture) => new Promise((done) =>
+        document.querySelector(picture).addEventListener("repsel-painted", done, { once: true }));
     const results = [];
     for (const position of positions) {
         while (document.querySelector("[data-gliding]")) await new Promise(requestAnimationFrame);
