@@ -119,11 +119,9 @@ def compare(case, ours, theirs):
 
 
 def points():
-    """About 2,000 points with the Z viewer, over the whole slider. Target: 5×, near 100 ms.
-
-    Once straight after opening, and once after the pause in which the strip fills in, whose
-    answers are then warm starts.
-    """
+    """About 2,000 points with the Z viewer, over the whole slider. Target: 5×, near 100 ms."""
+    # Once straight after opening, and once after the pause in which the strip fills in, whose
+    # answers are then warm starts.
     positions = np.linspace(0.97, 0.03, MOVES).tolist()
     with one_cpu_lab() as lab:
         for case, data in POINT_SETS.items():
@@ -166,6 +164,7 @@ def memory():
             report(
                 moves=last,
                 kernel_mb=lab.value("psutil.Process().memory_info().rss", "gc.collect()") / 1e6,
+                cached=lab.value("len(view.explorer._state.session._solved)"),
                 browser_heap_mb=browser.send("Runtime.getHeapUsage")["usedSize"] / 1e6,
             )
 
