@@ -6,10 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 Result = TypeVar("Result")
 
 _blas_lock = threading.Lock()
+# For data that has been sent to a Dask cluster: the client, and its handle on the data.
+_sent: WeakKeyDictionary[Any, tuple[Any, Any]] = WeakKeyDictionary()
 
 
 @cache
@@ -52,3 +55,34 @@ def in_threads(function: Callable[[Any], Result], tasks: Sequence[Any]) -> Itera
         yield from pool.map(function, tasks)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def configured_jobs() -> int:
+    """How many workers `joblib.parallel_config` has asked for; 1 without it."""
+    import joblib
+
+    return int(joblib.effective_n_jobs(None))
+
+
+def spread(
+    function: Callable[..., Result], data: Any, tasks: Sequence[Any], arguments: Sequence[Any]
+) -> Iterator[Result]:
+    """`function(data, *task, *arguments)` for each task, in order, on joblib's backend."""
+    from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
+
+    client = getattr(get_active_backend()[0], "client", None)
+    shared: Any = (data, arguments)
+    if client is not None:
+        # joblib alone would send the data again for every pass, and to one worker only, whose
+        # loss would lose it.
+        known_client, handle = _sent.get(data, (None, None))
+        if known_client is not client or handle.status != "finished":
+            _sent[data] = client, client.scatter([data], broadcast=True, hash=False)[0]
+        shared = _sent[data][1], client.scatter([arguments], broadcast=True, hash=False)[0]
+    return iter(Parallel()(delayed(_run_task)(function, *shared, task) for task in tasks))
+
+
+def _run_task(function: Callable[..., Result], data: Any, arguments: Any, task: Any) -> Result:
+    with one_blas_thread():
+        return function(data, *task, *arguments)

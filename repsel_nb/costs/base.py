@@ -45,7 +45,7 @@ class Costs:
     resolution = 1e-12
     # Pairs per task: enough to pay for a thread, few enough to notice an interrupt.
     task_size = 2_000_000
-    tile_shape = (256, 2048)
+    tile_shape = (512, 512)
 
     def block(self, rows: Ints, targets: Ints | slice = slice(None)) -> Floats:
         """A dense float64 copy of some rows and targets, +inf where forbidden."""
@@ -121,7 +121,7 @@ class Costs:
     @property
     def rows_at_once(self) -> int:
         """How many rows' loads take well under a second."""
-        return max(50 * self.task_size // self.shape[1], 64)
+        return int(4e8 / self.row_work) + 16
 
     def pairs(self, rows: Ints, targets: Ints) -> Floats:
         """The cost of each row for the target beside it."""

@@ -1,40 +1,49 @@
 """Dissimilarities between feature rows, computed when asked for."""
 
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..workers import configured_jobs, spread
 from .base import Costs, Survey, find_twins, salt
 from .dense import DenseCosts
 from .metrics import Metric
+
+# Less work than this, about a quarter of a second, is done before a worker would hear of it.
+MIN_SPREAD_WORK = 2.5e8
 
 
 class ComputedCosts(Costs):
     """`points` and `targets` are feature rows that `metric` has prepared."""
 
-    task_size = 8_000_000
-
     def __init__(self, metric: Metric, points: Any, targets: Any = None) -> None:
         self.metric, self.points = metric, points
         self.targets = points if targets is None else targets
         self.shape = (points.shape[0], self.targets.shape[0])
-        if metric.function is not None:  # A Python call per pair: keep tasks interruptible.
-            self.task_size, self.tile_shape = 20_000, (16, 1024)
+        if metric.function is not None:
+            self.tile_shape = (16, 1024)
+        # Each task takes some tens of milliseconds.
+        self.task_size = int(3e7 / metric.pair_work)
 
     def block(self, rows: Ints, targets: Ints | slice = slice(None)) -> Floats:
         return self.metric.between(self.points[rows], self.targets[targets])
 
     @property
     def row_work(self) -> float:
-        return self.shape[1] * (1 + self.points.shape[-1] / 40)
+        return self.shape[1] * self.metric.pair_work
 
     def for_targets(self, targets: Ints) -> "ComputedCosts":
         return ComputedCosts(self.metric, self.points, self.targets[targets])
 
     def nearest_for(self, rows: Ints, targets: Ints) -> tuple[Floats, Ints]:
         return self.for_targets(targets).nearest(rows)
+
+    @property
+    def rows_at_once(self) -> int:
+        return super().rows_at_once * configured_jobs()
 
     def stored(self) -> DenseCosts:
         """The whole matrix, computed once."""
@@ -48,24 +57,41 @@ class ComputedCosts(Costs):
 
     @cached_property
     def survey(self) -> Survey:
-        if not self.metric.by_products:
+        metric = self.metric
+        if not (metric.by_products or metric.is_distance):
             return super().survey
         # These metrics need no pass: a point is nearest to itself, and equal points are twins.
         points = self.points + 0.0
         bits = points.view(np.uint64)
         hashes = (bits ^ (bits >> np.uint64(32))) @ salt(points.shape[1])
         twin = find_twins(hashes, lambda a, b: (points[a] == points[b]).all(axis=1))
-        radii = np.sqrt(points[:, -2])
-        highest = (radii + radii.max()) ** (1 if self.metric.name == "euclidean" else 2)
+        # No pair is further apart than the way through one centre.
+        radii = np.sqrt(points[:, -2]) if metric.by_products else self.block(np.arange(1))[0]
+        highest = (radii + radii.max()) ** (2 if metric.name in ("sqeuclidean", "cosine") else 1)
         # Under the cosine, a row of zeros is at 1 from everything, itself included.
         lowest = np.zeros(len(points))
-        if self.metric.name == "cosine":
+        if metric.name == "cosine":
             lowest[~points[:, :-2].any(axis=1)] = 1.0
         return Survey(lowest, twin, highest, twin, False, not np.isfinite(highest).all())
+
+    def _run(
+        self, function: Callable[..., Any], tasks: list[tuple[Ints, int]], arguments: Any
+    ) -> Iterator[Any]:
+        work = self.row_work * sum(len(rows) for rows, _ in tasks)
+        if function is _store or work < MIN_SPREAD_WORK or configured_jobs() == 1:
+            return super()._run(function, tasks, arguments)
+        return spread(function, self, _merged(tasks, 4 * configured_jobs()), arguments)
 
     @cached_property
     def is_whole(self) -> bool:
         return False  # Not worth a pass to find out.
+
+
+def _merged(tasks: list[tuple[Ints, int]], count: int) -> list[tuple[Ints, int]]:
+    """The same rows in at most `count` tasks."""
+    step = -(-len(tasks) // count)
+    runs = [tasks[first : first + step] for first in range(0, len(tasks), step)]
+    return [(np.concatenate([rows for rows, _ in run]), run[0][1]) for run in runs]
 
 
 def _store(costs: Costs, rows: Ints, first: int, matrix: Floats) -> None:

@@ -11,6 +11,8 @@ from ..compiled import kernel
 
 _ALIASES = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}
 _ONLY_IN_SKLEARN = {"haversine", "nan_euclidean"}
+# Beside the Euclidean one, these obey the triangle inequality and are never NaN.
+_DISTANCES = {"cityblock", "chebyshev", "minkowski", "hamming", "haversine"}
 _BY_PRODUCTS = {"euclidean", "sqeuclidean", "cosine"}
 # ‖x‖² + ‖y‖² − 2x·y loses digits when it is below this share of ‖x‖² + ‖y‖².
 _CANCELLATION = 1e-4
@@ -28,7 +30,13 @@ class Metric:
         self.name = "" if callable(metric) else _ALIASES.get(metric.lower(), metric.lower())
         self.is_sparse = sparse.issparse(features)
         self.by_products = self.name in _BY_PRODUCTS and not self.is_sparse
+        self.is_distance = self.name in _DISTANCES and not self.is_sparse
         self.options: dict[str, Any] = {}
+        # Roughly the nanoseconds that one pair takes.
+        width = features.nnz / features.shape[0] if self.is_sparse else features.shape[-1]
+        self.pair_work = 1 + width / 40 if self.by_products else 5 + width / 2
+        if self.function is not None:
+            self.pair_work = 2000.0
         if self.by_products and self.name != "cosine":
             # A value from the data, unlike a mean, keeps whole numbers and their ties exact.
             sample = features[:: max(1, len(features) // 100)]

@@ -11,7 +11,6 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiled import kernel
-from .base import Costs
 from .computed import ComputedCosts
 from .leaves import WIDTH, Leaves, split_into_leaves
 from .lists import Entries
@@ -30,12 +29,10 @@ def suits_a_tree(costs: ComputedCosts) -> bool:
 class TreeCosts(ComputedCosts):
     """Points that are both the rows and the targets."""
 
-    # Counted before pruning.
-    task_size = 100_000_000
-
     def __init__(self, costs: ComputedCosts) -> None:
         super().__init__(costs.metric, costs.points)
         self.survey = costs.survey
+        self.task_size = 100_000_000  # Counted before pruning.
         self.coordinates = np.ascontiguousarray(costs.points[:, :-2])
         self.is_squared = costs.metric.name == "sqeuclidean"
         self.leaves = split_into_leaves(self.coordinates)
@@ -49,7 +46,7 @@ class TreeCosts(ComputedCosts):
         order = np.argsort(self.rank[rows])  # Neighbouring rows read the same leaves.
         arguments = *self._limits(floor + prices), self.leaves.arranged(weights), squared
         loads = np.empty(len(rows))
-        loads[order] = np.concatenate(list(self._map(_on_points(_loads), rows[order], *arguments)))
+        loads[order] = np.concatenate(list(self._map(_on_points, rows[order], _loads, *arguments)))
         return loads
 
     @property
@@ -58,7 +55,7 @@ class TreeCosts(ComputedCosts):
 
     def coverage(self, floor: Floats, prices: Floats, rows: Ints, y: Floats) -> Floats:
         """For every target, the sum of y_i over those of `rows` that are cheaper than its price."""
-        parts = self._map(_on_points(_coverage), rows, *self._limits(floor + prices), y)
+        parts = self._map(_on_points, rows, _coverage, *self._limits(floor + prices), y)
         return self.leaves.restored(sum(parts, np.zeros(self.leaves.members.shape)))
 
     def entries(self, rows: Ints, floor: Floats, cut: Floats) -> Iterator[Entries]:
@@ -77,12 +74,10 @@ class TreeCosts(ComputedCosts):
         return arranged, self.leaves.reach(arranged, self.is_squared)
 
 
-def _on_points(function: Callable[..., Any]) -> Callable[..., Any]:
-    def task(costs: Costs, rows: Ints, first: int, *arguments: Any) -> Any:
-        assert isinstance(costs, TreeCosts)
-        return function(costs.coordinates[rows], first, costs.leaves, costs.is_squared, *arguments)
-
-    return task
+def _on_points(
+    costs: TreeCosts, rows: Ints, first: int, function: Callable[..., Any], *arguments: Any
+) -> Any:
+    return function(costs.coordinates[rows], first, costs.leaves, costs.is_squared, *arguments)
 
 
 @kernel
@@ -98,7 +93,7 @@ def _gap(rows: Floats, i: int, boxes: Floats, at: int, place: int, axes: tuple[i
 
 @kernel
 def _cost(
-    rows: Floats, i: int, points: Floats, leaf: int, j: int, axes: tuple[int, ...], is_squared: bool
+    rows: Floats, i: int, points: Floats, leaf: Any, j: int, axes: tuple[int, ...], is_squared: Any
 ) -> float:
     total = 0.0
     for f in range(len(axes)):

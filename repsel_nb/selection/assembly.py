@@ -21,7 +21,7 @@ def assemble(program: Program, answer: Answer, request: Request) -> Selection:
         rows = rows if request.k is None else _filled_up(problem, rows, request.k)
         labels, paid = _label(problem, rows)
         server, mass = np.append(rows, -1)[labels], np.ones(problem.n_targets)
-        cost = weights @ np.where(weights > 0, np.maximum(paid - problem.floor, 0.0), 0.0)
+        cost = float(weights @ np.where(weights > 0, np.maximum(paid - problem.floor, 0.0), 0.0))
     else:  # What the columns of Z lack goes to a free row, or stays out.
         rows, cost = program.free_rows, answer.cost
         server = np.append(rows, -1)[_label(problem, rows)[0]]

@@ -14,6 +14,7 @@ from ..inputs.source import MetricLike, read_source
 from ..reporting import warn
 from ..solvers import solve_as_printed, solve_binary, solve_convex
 from ..solvers.program import ROUNDING, Answer, Budget, Program
+from ..solvers.start import between
 from .assembly import assemble
 from .request import Request, is_squared
 from .result import Selection, percent
@@ -138,10 +139,14 @@ class Session:
             for entry in [*self._solved, self._inherited]
             if entry and entry.answer.start and entry.kind[::2] == kind[::2]
         ]
-        nearest = min(reversed(usable), key=distance, default=None)
-        return (
-            nearest.answer.start if nearest and distance(nearest) < math.log(WARM_FACTOR) else None
-        )
+        usable = [entry for entry in reversed(usable) if distance(entry) < math.log(WARM_FACTOR)]
+        lower = min((e for e in usable if e.size <= size), key=distance, default=None)
+        upper = min((e for e in usable if e.size >= size), key=distance, default=None)
+        if lower and upper and lower.size < upper.size:
+            part = (size - lower.size) / (upper.size - lower.size)
+            return between(lower.answer.start, upper.answer.start, part)
+        nearest = lower or upper
+        return nearest.answer.start if nearest else None
 
 
 def _solve(program: Program, request: Request, budget: Budget, start: Any) -> Answer:

@@ -1,18 +1,20 @@
 """Program (3), or exactly k rows: relax, round, swap, rule rows out, then branch."""
 
+from functools import partial
+
 import numpy as np
 
 from ..costs.lists import entry_limit
-from . import highs
 from .branching import Tree
 from .incumbent import Incumbent
 from .program import Answer, Budget, Program
-from .relaxation import Iterate, P, Relaxation
+from .relaxation import Relaxation
+from .start import Iterate
 
-MAX_ROOT_ROUNDS = 200
-# Where a tree would not fit, the search ends with a turn of this much work.
-MAX_TURN = 4e9
-P.update(rootgap=0.2, kick=0.3, calm=1e-3, base=1e7, perpair=3, okgap=3e-3, turn=3e7)
+MAX_ROOT_ROUNDS, MAX_ROOT_STALLS = 200, 4
+# Swaps and branching take turns, with this much work at first. Where a tree would not fit, the
+# search ends after the last turn.
+FIRST_TURN, LAST_TURN = 3e7, 4e9
 
 
 class Search:
@@ -49,18 +51,19 @@ class Search:
             self._relax()
         if best.value == np.inf:
             best.offer(program.completed(dual.rows[dual.y > 0.5]))
-        while not self.is_finished and best.polish(dual, 0) and not budget.is_spent:
+        if not self.is_finished:
+            best.polish(dual, 0.3 * budget.spent)
+        while not self.is_finished and not budget.is_spent and best.polish(dual, 0):
             pass
-        # Better solutions and better bounds take turns, each a little longer than the last.
-        turn = P["turn"]
+        turn = FIRST_TURN
         while not self.is_finished and not budget.is_spent:
-            best.polish(dual, min(turn, P["kick"] * budget.work))
+            best.polish(dual, min(turn, 0.3 * budget.work), heat=0.05 * dual.fee)
             if self.is_finished or budget.is_spent:
                 break
             self._tree = self._tree or self._plant()
             if self._tree:
                 self._tree.explore(budget, 3 * turn)
-            elif turn > MAX_TURN:
+            elif turn > LAST_TURN:
                 break
             turn *= 2
         return self.answer()
@@ -82,27 +85,26 @@ class Search:
             if unsettled < min(rounded_at / 3, 0.02 * value):
                 rounded_at = unsettled
                 best.round(dual)
-            if pricing.confirms(lambda bound: self._is_settled(value, bound)):  # noqa: B023
+            if pricing.confirms(partial(self._is_settled, value)):
                 break
             budget.report(pricing.bound, best.value)
-            if not dual.renew():
+            if dual.pace.stalls > MAX_ROOT_STALLS or not dual.renew():
                 break
         pricing.finish()
         self._is_relaxed = not budget.is_spent
-        if not self.is_finished and rounded_at != unsettled:
+        if not self.is_finished and (rounded_at == np.inf or unsettled != rounded_at):
             best.round(dual)
 
     def _is_settled(self, value: float, bound: float) -> bool:
         """Whether to stop at this bound, when the relaxation's optimum is at most about `value`."""
-        best, unsettled = self.best, abs(value - bound)
-        if bound >= best.enough:
+        best, unsettled, is_spent = self.best, abs(value - bound), self.budget.is_spent
+        # With few rows a miss is one misplaced row, which shows, so the bound must be closer.
+        closeness = 4e-5 * len(best.answer.rows)
+        if bound >= best.enough or (is_spent and bound > (1 - min(closeness, 3e-3)) * best.value):
             return True
-        if self.budget.is_spent and bound > (1 - P["okgap"]) * best.value:
-            return True
-        if self.dual.pinched.any() or unsettled > P["calm"] * value:
+        if self.dual.pinched.any() or unsettled > min(closeness, 1e-3) * value:
             return False
-        is_stuck = value < best.enough and unsettled < P["rootgap"] * (best.value - value)
-        return is_stuck or self.budget.is_spent
+        return is_spent or (value < best.enough and unsettled < 0.2 * (best.value - value))
 
     def _plant(self) -> Tree | None:
         """A tree over the rows and pairs that a better solution could use, if they are few."""

@@ -9,18 +9,18 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..compiled import kernel
 from ..costs.lists import Lists
-from . import ascent, highs
+from . import ascent
 from .incumbent import Incumbent
 from .program import Budget, verdicts
-from .relaxation import P, Relaxation
+from .relaxation import Relaxation
 from .swaps import SwapSearch
 
 CLOSED, FREE, OPEN = 0, 1, 2
 # Beyond this many stored prices, the search goes depth first so that its queue stops growing.
 MAX_STORED_PRICES = 30_000_000
-P.update(
-    bsweeps=16, brounds=6, bmargin=1.0, every=4, bperiod=1, prec=0.1, tries=3, rtries=40, brho=2.0
-)
+ROUNDS_PER_NODE, SWEEPS_PER_ROUND = 6, 16
+# How many rows a split may try: many at the root, where the choice matters most.
+ROOT_TRIES, LEAST_TRIES = 40, 3
 
 
 @dataclass
@@ -47,27 +47,24 @@ class Tree:
         self.dual, self.best, self.rows, self.lists, self.cut = dual, best, rows, lists, cut
         self.weights, self.fees, self.k = dual.program.weights, dual.program.fees[rows], dual.k
         self.search = SwapSearch(lists, self.weights, cut, self.fees, self.k)
-        self.rho, self.damping = (
-            P["brho"] * part
-            for part in dual.step_sizes(self.fees + (dual.fee if self.k >= 0 else 0))
-        )
+        # A node starts near its optimum, which suits stiffer steps.
+        self.rho, self.damping = (2 * part for part in dual.step_sizes(self.fees))
         y = np.zeros(dual.program.problem.n_rows)
         y[dual.rows] = dual.y
         prices = np.minimum(dual.pricing.bound_prices, cut)
         status = np.full(len(rows), FREE, np.int8)
-        self.root = Node(status, prices, y[rows], dual.fee, dual.pricing.bound)
-        self._raise_bound(self.root, dual.budget)
-        self.queue, self.stack = [(self.root.bound, 0, self.root)], list[Node]()
+        root = Node(status, prices, y[rows], dual.fee, dual.pricing.bound)
+        self._raise_bound(root, dual.budget)
+        self.queue, self.stack = [(root.bound, 0, root)], list[Node]()
         self.serial = itertools.count(1)
-        self.merit = np.full(
-            len(rows), np.inf
-        )  # What splitting on each row gained; inf if untried.
-        self.visits, self.proven = 0, 0.0
+        # Per row, what splitting on it last gained; inf if it is untried.
+        self.merit = np.full(len(rows), np.inf)
+        self.visits = 0
 
     @property
     def bound(self) -> float:
         waiting = [node.bound for node in self.stack] + [entry[0] for entry in self.queue[:1]]
-        return min(max(min(waiting, default=np.inf), self.proven), self.best.value)
+        return min([*waiting, self.best.value])
 
     def explore(self, budget: Budget, work: float) -> None:
         last = budget.spent + work
@@ -82,37 +79,26 @@ class Tree:
                     heapq.heappush(self.queue, (child.bound, next(self.serial), child))
             budget.report(self.bound, self.best.value)
 
-    def hand_over(self, budget: Budget) -> None:
-        """Give the whole tree to HiGHS, whose cuts close gaps that lie in many places at once."""
-        best, status = self.best, self.root.status
-        is_open, is_free = status == OPEN, status == FREE
-        start, row, cost, cut, _ = _narrowed(*self.lists, self.cut, status, self.cut + np.inf)
-        lists = Lists(start, (np.cumsum(is_free) - 1)[row], cost)
-        k = self.k - np.count_nonzero(is_open) if self.k >= 0 else -1
-        known = np.isin(self.rows[is_free], best.answer.rows)
-        chosen, bound = highs.integer_optimum(
-            lists, self.weights, cut, self.fees[is_free], k, known, best.value - best.enough, budget
-        )
-        best.offer(np.append(self.rows[is_open], self.rows[is_free][chosen]))
-        self.proven = max(self.proven, bound + float(self.fees @ is_open))
-
     def _raise_bound(self, node: Node, budget: Budget) -> None:
         """Solve the node's relaxation roughly, and fix the rows that its bound decides."""
-        margin = P["bmargin"] * self.dual.share
-        for _ in range(P["brounds"]):
+        margin = self.dual.share
+        for _ in range(ROUNDS_PER_NODE):
             is_open, is_free = node.status == OPEN, node.status == FREE
-            k = self.k - np.count_nonzero(is_open) if self.k >= 0 else -1
+            k = self.k - int(is_open.sum()) if self.k >= 0 else -1
             if k == 0 or not is_free.any():
                 self.best.offer(self.rows[is_open])
                 node.bound = np.inf
                 return
-            *lists, cut, cap = _narrowed(*self.lists, self.cut, node.status, node.prices + margin)
+            start, row, cost, cut, cap = _narrowed(
+                *self.lists, self.cut, node.status, node.prices + margin
+            )
+            lists = start, row, cost
             np.minimum(node.prices, cut, out=node.prices)
             fees = np.where(is_free, self.fees, 1e100)
             node.y *= is_free
             node.fee, visited = ascent.ascend(
                 *lists, self.weights, cut, fees, self.rho, self.damping, node.prices, node.y,
-                node.fee if k >= 0 else 0.0, k, P["bsweeps"], self.dual.order, P["bperiod"],
+                node.fee if k >= 0 else 0.0, k, SWEEPS_PER_ROUND, self.dual.order, 1,
             )  # fmt: skip
             budget.spend(2 * visited + 100_000)
             paid = float(self.fees @ is_open)
@@ -128,14 +114,14 @@ class Tree:
             pinched = (node.prices >= cut) & (cut < cap)
             margin = np.where(pinched, 4 * margin, margin)
             value = paid + ascent.fill(*lists, self.weights, cut, node.y)[1] + self.fees @ node.y
-            if value - bound < P["prec"] * (self.best.enough - value):
+            if value - bound < 0.1 * (self.best.enough - value) or budget.is_late:
                 return  # This node's relaxation is too low to be cut off.
 
     def _round(self, node: Node, budget: Budget) -> None:
         self.visits += 1
         y = np.where(node.status == OPEN, 1.0, node.y)
         is_whole = not ((y > 0.1) & (y < 0.9)).any()
-        if is_whole or self.visits % P["every"] == 1:
+        if is_whole or self.visits % 4 == 1:
             is_open, before = self.search.rounded(y, node.prices), self.search.work
             if self.search.improve(is_open) < self.best.value:
                 self.best.offer(self.rows[is_open])
@@ -153,8 +139,8 @@ class Tree:
         doubt = node.y[free] * (1 - node.y[free]) + 1e-3 * node.y[free]
         rows = free[np.argsort(-doubt, kind="stable")[: max(np.sum(doubt > 0.6 * doubt.max()), 1)]]
         rows = rows[np.argsort(-self.merit[rows], kind="stable")]
-        room, best_merit, chosen = self.best.enough - node.bound, -1.0, []
-        for row in rows[: max(P["rtries"] // (1 + node.depth), P["tries"])]:
+        room, best_merit, chosen = self.best.enough - node.bound, -1.0, list[Node]()
+        for row in rows[: max(ROOT_TRIES // (1 + node.depth), LEAST_TRIES)]:
             if best_merit >= 0.7 * self.merit[row] or (chosen and budget.is_spent):
                 break
             children = [node.child(row, CLOSED), node.child(row, OPEN)]

@@ -10,7 +10,7 @@ from ..inputs.problem import Problem
 from ..inputs.source import Source
 from .binary import Search
 from .program import Budget, Program
-from .relaxation import first_iterate
+from .start import first_iterate
 
 # What a search with no tolerance and no time limit may spend on deciding, about 5 s.
 FIXED_WORK = 5e9

@@ -16,19 +16,19 @@ from ..inputs.source import Source
 from .annealing import anneal
 from .binary import Search
 from .program import Budget, Program
-from .relaxation import Iterate, first_iterate
 from .smoothing import smoothed_ascent
+from .start import Iterate, first_iterate
 
 MIN_POINTS, MIN_POINTS_EACH = 10_000, 300
 CELLS_EACH, MIN_CELLS = 30, 1500
 
 
-def head_start(program: Program, tol: float, budget: Budget) -> Search | None:
+def head_start(program: Program, costs: TreeCosts, tol: float, budget: Budget) -> Search | None:
     """A search with a good solution and bound already, or None if the problem is not crowded."""
-    problem, costs, rng = program.problem, program.problem.costs, np.random.default_rng(0)
+    problem, rng = program.problem, np.random.default_rng(0)
     is_choosable = program.fees < np.inf
     n_rows = np.count_nonzero(is_choosable)
-    if not isinstance(costs, TreeCosts) or n_rows < MIN_POINTS or problem.has_row_costs:
+    if n_rows < MIN_POINTS or problem.has_row_costs:
         return None
     count = program.k or len(first_iterate(program, rng).rows)
     if not 0 < count * MIN_POINTS_EACH <= n_rows:
@@ -49,6 +49,7 @@ def head_start(program: Program, tol: float, budget: Budget) -> Search | None:
         budget.report(search.bound, search.best.value)
         if search.is_finished:
             break
+    search.dual.needs_rows = True
     return search
 
 

@@ -2,24 +2,31 @@
 
 import numpy as np
 
+from ..costs.tree import TreeCosts
 from .binary import Search
 from .cover import find_cover
 from .linear import solve_linear
 from .newton import solve_squared
 from .program import Answer, Budget, Program
-from .relaxation import Iterate, P
+from .relaxation import Relaxation
+from .start import Iterate
 
-# A 0/1 search with no tolerance and no time limit gets a little work for every pair, and then
-# these further amounts, each only for as long as its gap is not met. A unit is about 1 ns.
+# A 0/1 search with no tolerance and no time limit gets a little work for every pair, about
+# 1 ns a unit. It then draws on each reserve only for as long as that reserve's gap is not met.
+BASE_WORK, WORK_PER_PAIR, MAX_WORK = 7e6, 3, 6e8
 RESERVES = [(0.004, 5e8), (0.009, 3e9)]
-MAX_COUNTED_PAIRS = 2e8
 
 
 def solve_convex(program: Program, tol: float, budget: Budget, start: Iterate | None) -> Answer:
     """Program (4)."""
     if program.is_settled:
         return program.settled()
-    return (solve_squared if program.squared else solve_linear)(program, tol, budget, start)
+    if program.squared:
+        return solve_squared(Relaxation(program, budget, start), tol)
+    search = _head_start(program, tol, budget)
+    if search:
+        return solve_linear(search.dual, tol, search.best.answer)
+    return solve_linear(Relaxation(program, budget, start), tol)
 
 
 def solve_binary(
@@ -31,18 +38,14 @@ def solve_binary(
         return program.settled()
     n_pairs = program.problem.costs.n_pairs
     if fixed_work:
-        budget.work = P["base"] + P["perpair"] * min(n_pairs, MAX_COUNTED_PAIRS)
+        budget.work = min(BASE_WORK + WORK_PER_PAIR * n_pairs, MAX_WORK)
     search = None
     if program.k == 1 and not program.problem.costs.survey.has_forbidden:
         search = _single(program, tol, budget)
-    elif n_pairs > 1e7:
-        from .crowded import head_start  # SciPy's optimisers are slow to import.
-
-        search = head_start(program, tol, budget)
-        if search and fixed_work:
-            search.best.polish(search.dual, 0)
-            if search.answer().is_within(0.009, search.bound):
-                return search.answer()
+    elif (search := _head_start(program, tol, budget)) and fixed_work:
+        search.best.polish(search.dual, 0)
+        if search.answer().is_within(RESERVES[-1][0], search.bound):
+            return search.answer()
     search = search or Search(program, tol, budget, start)
     if cover is not None:
         search.best.offer(cover)
@@ -52,6 +55,14 @@ def solve_binary(
             search.best.tol, budget.work = gap, work
             answer = search.run()
     return answer
+
+
+def _head_start(program: Program, tol: float, budget: Budget) -> Search | None:
+    if not isinstance(program.problem.costs, TreeCosts):
+        return None
+    from .crowded import head_start  # SciPy's optimisers are slow to import.
+
+    return head_start(program, program.problem.costs, tol, budget)
 
 
 def _single(program: Program, tol: float, budget: Budget) -> Search:

@@ -1,4 +1,4 @@
-"""The small linear and integer programs that are left once nearly everything is decided.
+"""The small linear program that is left once nearly everything is decided.
 
 A target that has none of its l cheapest rows pays the step from the l-th cost to the next, so
 
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Mask
+from ..arrays import Floats, Ints
 from ..costs.base import salt
 from ..costs.lists import Lists
 from .program import Budget
@@ -74,43 +74,6 @@ def vertex(
     y = np.clip(-np.array(solution.row_dual), 0.0, 1.0)
     prices = base + np.bincount(target, rise * taken[set_of], len(base))
     return np.where(y > 1e-8, y, 0.0), np.clip(prices, 0.0, high)
-
-
-def integer_optimum(
-    lists: Lists,
-    weights: Floats,
-    cut: Floats,
-    fees: Floats,
-    k: int,
-    known: Mask,
-    slack: float,
-    budget: Budget,
-) -> tuple[Mask, float]:
-    """The best open rows, starting from `known`, and a bound within `slack` of their value."""
-    n_rows = len(fees)
-    start, members, height, base, *_ = steps(lists, n_rows, weights, np.zeros(len(cut)), cut)
-    n_sets = len(height)
-    unit = float(np.median(height)) / 100 if n_sets else 1.0
-    highs = _new_solver(mip_rel_gap=0.0, mip_abs_gap=slack / unit)
-    # Variables: y, then per set how far it is from having an open row.
-    n_variables = n_rows + n_sets
-    everything = np.arange(n_variables, dtype=np.int32)
-    highs.addVars(n_variables, np.zeros(n_variables), np.ones(n_variables))
-    highs.changeColsCost(n_variables, everything, np.concatenate([fees, height]) / unit)
-    highs.changeColsIntegrality(n_rows, everything[:n_rows], np.ones(n_rows, np.uint8))
-    index = np.insert(members, start[:-1], everything[n_rows:])
-    highs.addRows(
-        n_sets, np.ones(n_sets), np.full(n_sets, np.inf), len(index),
-        start[:-1] + np.arange(n_sets), index, np.ones(len(index)),
-    )  # fmt: skip
-    if k >= 0:
-        highs.addRow(-np.inf, k, n_rows, everything[:n_rows], np.ones(n_rows))
-    unserved = np.diff(np.concatenate([[0], np.cumsum(known[members])])[start]) == 0
-    highs.setSolution(n_variables, everything, np.concatenate([known, unserved]).astype(float))
-    _run(highs, budget, np.inf)
-    found = highs.getSolution()
-    is_open = np.array(found.col_value[:n_rows]) > 0.5 if found.value_valid else known
-    return is_open, float(weights @ base + highs.getInfo().mip_dual_bound * unit)
 
 
 def _new_solver(**options: Any) -> Any:

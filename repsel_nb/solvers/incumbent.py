@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .program import ROUNDING, Answer, Program
-from .relaxation import P, Relaxation, leading
+from .program import ROUNDING, WORK_AT_ONCE, Answer, Program
+from .relaxation import Relaxation, leading
 from .swaps import SwapSearch
 
-P.update(near=12, top=8, wide=2.0)
+# In each cluster, swaps try the rows nearest to its representative and the most loaded ones.
+NEAREST, MOST_LOADED = 8, 6
 
 
 class Incumbent:
@@ -61,25 +62,35 @@ class Incumbent:
             self.offer(dual.rows[is_open])
         dual.budget.spend(search.work)
 
-    def polish(self, dual: Relaxation, work: float) -> bool:
-        """Swap with nearby and well-loaded rows, and spend `work` on escaping local optima."""
+    def polish(self, dual: Relaxation, work: float, heat: float = 0.0) -> bool:
+        """Swap with nearby and well-loaded rows, and spend `work` on escaping local optima.
+
+        With `heat`, moves that lose about that much are kept at first, and none by the end.
+        """
         program, problem, chosen = self.program, self.program.problem, self.answer.rows
         cheapest, owner = problem.nearest(chosen)
         paying = np.minimum(cheapest, program.ceiling)
         hopeful = np.flatnonzero(dual.pricing.bounds_if_open() < self.unbeaten)
         cluster = owner[problem.home[hopeful]]
-        near = leading(cluster, -paying[problem.home[hopeful]], P["near"])
-        loaded = leading(cluster, (dual.pricing.bound_loads - program.fees)[hopeful], P["top"])
-        cut = np.minimum(np.maximum(paying, dual.prices) + P["wide"] * dual.share, program.ceiling)
+        near = leading(cluster, -paying[problem.home[hopeful]], NEAREST)
+        loaded = leading(cluster, (dual.pricing.bound_loads - program.fees)[hopeful], MOST_LOADED)
+        cut = np.minimum(np.maximum(paying, dual.prices) + dual.share, program.ceiling)
         others = np.setdiff1d(np.append(dual.rows[dual.y > 0], hopeful[near | loaded]), chosen)
         rows = np.union1d(chosen, problem.that_fit(chosen, dual.rng.permutation(others), cut, 0.3))
         lists = problem.below(rows, cut)
         search = SwapSearch(lists, program.weights, cut, program.fees[rows], dual.k)
         is_open, odds = np.isin(rows, chosen), _kick_odds(dual, rows)
-        kicks = dual.rng.choice(len(rows), size=min(int(work // 2000), 50_000), p=odds)
-        search.improve(is_open, kicks, work)
+        before, n_parts = self.value, int(work // WORK_AT_ONCE) + 1
+        for part in reversed(range(n_parts)):
+            kicks = dual.rng.choice(len(rows), size=int(work / n_parts / 2000), p=odds)
+            leeway = heat * part / n_parts * dual.rng.exponential(size=len(kicks))
+            search.improve(is_open, kicks, leeway, work / n_parts)
+            self.offer(rows[is_open])
+            dual.budget.report()
+            if dual.budget.is_late or dual.pricing.bound >= self.enough:
+                break
         dual.budget.spend(search.work + 15 * len(lists.row))
-        return self.offer(rows[is_open])
+        return self.value < before
 
 
 def _kick_odds(dual: Relaxation, rows: Ints) -> Floats:

@@ -8,22 +8,23 @@ must sum to 1. The best t minimises the convex function
 whose gradient is ½ (fee² − load²) and whose Hessian is R diag(w / s) Rᵀ, s_j = Σ_{r_ij > 0} t_i.
 """
 
+import operator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Ints, Mask
+from ..arrays import Floats, Ints
 from ..compiled import kernel
-from ..workers import one_blas_thread
 from .linear import finished
-from .program import ROUNDING, Answer, Budget, Program
-from .relaxation import P, Iterate, Relaxation
+from .program import ROUNDING, Answer
+from .relaxation import Relaxation
 
 MAX_ROUNDS = 400
+STEPS_PER_ROUND = 3
 # Beyond this many moving rows, conjugate gradients replace the dense solve.
-DENSE_ROWS = 500
-P.update(steps=3, dens=500, d0=1e-2)
+DENSE_ROWS = 100
 
 
 class Point(NamedTuple):
@@ -35,27 +36,29 @@ class Point(NamedTuple):
     value: float
 
 
-def solve_squared(program: Program, tol: float, budget: Budget, start: Iterate | None) -> Answer:
-    dual = Relaxation(program, budget, start)
-    tol, damping = max(tol, ROUNDING), P["d0"]
+def solve_squared(dual: Relaxation, tol: float) -> Answer:
+    program, budget = dual.program, dual.budget
+    tol, damping = max(tol, ROUNDING), 0.3
     for round_number in range(MAX_ROUNDS):
         fees = program.fees[dual.rows]
         point = _evaluate(dual, dual.y / fees)
-        for _ in range(P["steps"]):
+        for _ in range(STEPS_PER_ROUND):
             if _residual(point, fees) < 1e-10 or budget.is_spent:
                 break
             point, damping = _newton_step(dual, point, damping)
         dual.y, dual.prices = point.t * fees, point.prices
+        dual.price()
+        dual.pace.rounds += 1
         if budget.is_spent:
             break
-        dual.price()
         budget.report(dual.pricing.bound, point.value)
         # Stopping only once the steps have converged leaves no row on its way to zero.
         is_clean = _residual(point, fees) < max(tol, 1e-8) and not dual.pinched.any()
-        if is_clean and dual.pricing.confirms(lambda bound: bound >= (1 - 0.9 * tol) * point.value):
+        if is_clean and dual.pricing.confirms(partial(operator.le, (1 - 0.9 * tol) * point.value)):
             break
-        if round_number < MAX_ROUNDS - 1:
-            dual.renew()
+        if round_number == MAX_ROUNDS - 1 or not dual.renew():
+            break
+    dual.pricing.finish()
     t = np.where(dual.y > 1e-7 * np.sqrt(program.weights[program.weights > 0].min()), point.t, 0.0)
     mass = t[dual.lists.row] * _evaluate(dual, t).savings
     return finished(program.blend(dual.rows, dual.lists, dual.cut, mass), dual, tol)
@@ -78,7 +81,7 @@ def _newton_step(dual: Relaxation, point: Point, damping: float) -> tuple[Point,
     """One step, damped more and more until it lowers F; and the damping for the next."""
     moving = np.flatnonzero((point.t > 0) | (point.gradient < 0))
     root = _hessian_root(dual, point, moving)
-    hessian = root @ root.T if len(moving) <= P["dens"] else None
+    hessian: Any = root @ root.T if len(moving) <= DENSE_ROWS else None
     hessian = hessian.toarray() if sparse.issparse(hessian) else hessian
     # The curvature that a row would have alone: F is flat where prices are at their cuts.
     fees, t = dual.program.fees[dual.rows[moving]], point.t[moving]
@@ -100,7 +103,7 @@ def _hessian_root(dual: Relaxation, point: Point, moving: Ints) -> Any:
     start, row, _ = dual.lists
     values = point.savings * np.repeat(np.sqrt(dual.program.weights / point.slopes), np.diff(start))
     shape = (len(dual.rows), len(point.prices))
-    if len(moving) <= P["dens"] and shape[0] * shape[1] < min(30 * len(row), 2e7):
+    if len(moving) <= DENSE_ROWS and shape[0] * shape[1] < min(30 * len(row), 2e7):
         root = np.zeros(shape)
         root[row, dual.lists.targets()] = values
         return root[moving]
@@ -113,29 +116,66 @@ def _bounded_minimum(
     root: Any, hessian: Floats | None, ridge: Floats, own: Floats, gradient: Floats, t: Floats
 ) -> Floats:
     """Minimise the quadratic model over t ≥ 0: hold at zero the rows that would go below it."""
-
-    def times(vector: Floats) -> Floats:
-        return (root @ (vector @ root) if hessian is None else hessian @ vector) + ridge * vector
-
-    def solve(free: Mask, right: Floats, guess: Floats) -> Floats:
-        if hessian is not None:
-            return np.linalg.solve(hessian[free][:, free] + np.diag(ridge[free]), right[free])
-        from scipy.sparse.linalg import LinearOperator, cg
-
-        operator = LinearOperator((len(t), len(t)), lambda v: times(v) * free, dtype=float)
-        jacobi = sparse.diags_array(1 / (own + ridge))
-        return cg(operator, right * free, guess * free, rtol=1e-3, maxiter=50, M=jacobi)[0][free]
-
     free, step = np.ones(len(t), dtype=bool), np.zeros(len(t))
-    for attempt in range(12):
+    for _ in range(12):
         held = np.where(free, 0.0, -t)
-        step[free] = solve(free, -gradient - times(held), step)
-        step[~free] = held[~free]
+        if hessian is None:
+            step = np.where(free, step, held)
+            by_row = root.indptr, root.indices, root.data
+            _conjugate_gradients(
+                *by_row, root.shape[1], ridge, free / (own + ridge), gradient, step
+            )
+        else:
+            system = hessian[free][:, free]
+            system.flat[:: len(system) + 1] += ridge[free]
+            step = held
+            step[free] = np.linalg.solve(system, -(gradient + hessian @ held)[free])
         negative = t + step < 0
         if not negative.any():
             break
         free &= ~negative
     return np.maximum(t + step, 0.0)
+
+
+@kernel
+def _conjugate_gradients(
+    start: Ints,
+    target: Ints,
+    root: Floats,
+    n_targets: int,
+    ridge: Floats,
+    inverse: Floats,
+    gradient: Floats,
+    step: Floats,
+) -> None:
+    """Move `step` towards (root rootᵀ + ridge) step = −gradient, where `inverse` is not 0.
+
+    `inverse` is that of the diagonal. SciPy's `cg` spends longer on its calls than on this work.
+    """
+    direction, residual, image = step.copy(), -gradient, np.empty(len(step))
+    size = first_size = 0.0
+    for iteration in range(100):
+        by_target, curvature = np.zeros(n_targets), 0.0
+        for i in range(len(step)):
+            for p in range(np.uint64(start[i]), np.uint64(start[i + 1])):
+                by_target[np.uint32(target[p])] += root[p] * direction[i]
+        for i in range(len(step)):
+            total = ridge[i] * direction[i]
+            for p in range(np.uint64(start[i]), np.uint64(start[i + 1])):
+                total += root[p] * by_target[np.uint32(target[p])]
+            image[i] = total
+            curvature += total * direction[i]
+        length, last_size, size = size / curvature if iteration else 1.0, size, 0.0
+        for i in range(len(step)):
+            step[i] += length * direction[i] if iteration else 0.0
+            residual[i] -= length * image[i]
+            size += inverse[i] * residual[i] ** 2
+        first_size = max(first_size, size)
+        if size <= 1e-4 * first_size:
+            return
+        for i in range(len(step)):
+            kept = size / last_size * direction[i] if iteration else 0.0
+            direction[i] = inverse[i] * residual[i] + kept
 
 
 @kernel

@@ -1,5 +1,6 @@
 """From prices to a proven bound, reading as few rows as will do."""
 
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -9,7 +10,8 @@ from .program import Budget, Program, verdicts
 
 # With fewer pairs than this, reading every row is quicker than choosing among them.
 SMALL = 1_500_000
-Q = dict(pool=2.0, least=1 / 24, every=1.5)
+# Every row is read again once the other work has cost as much as this many such passes.
+PASSES_BETWEEN = 5
 
 
 class Pricing:
@@ -33,18 +35,20 @@ class Pricing:
         self.hope = self.bound = 0.0
         self._is_unread = np.zeros(n_rows, dtype=bool)
         self._strain = np.zeros(n_rows)  # load over fee, when last read
-        self._fee, self._glanced = 1.0, 0
+        self._fee, self._certified_at, self._row_seconds = 1.0, budget.spent, 1e-12
         self._turns = rng.permutation(n_rows)
 
-    def glance(self, prices: Floats, working: Ints, fee: float) -> None:
-        """Read the `working` rows and some others at new prices; `fee` is that of `k` rows."""
+    def glance(self, prices: Floats, working: Ints, common_fee: float) -> None:
+        """Read the `working` rows and some others at new prices."""
         n_rows = len(self.loads)
         self._move_to(prices)
-        self._fee = 0.0 if self.program.k is None else fee
-        count = int(max(Q["pool"] * len(working), Q["least"] * n_rows) / 2) + 1
-        self._glanced += 2 * len(working) + 2 * count
-        is_cheap = self.program.problem.costs.n_pairs < SMALL or 4 * count > n_rows
-        if is_cheap or self._glanced > Q["every"] * n_rows:
+        self._fee = common_fee
+        count = max(len(working), n_rows // 48) + 1
+        costs, budget = self.program.problem.costs, self.budget
+        is_cheap = costs.n_pairs < SMALL or 4 * count > n_rows
+        is_due = budget.spent - self._certified_at > PASSES_BETWEEN * n_rows * costs.row_work
+        is_last_chance = 1.0 < budget.seconds_left / (n_rows * self._row_seconds) < 1.5
+        if is_cheap or is_due or is_last_chance:
             self.certify()
             return
         self._strain[working] = 0.0
@@ -57,7 +61,7 @@ class Pricing:
         self.certify()
 
     def certify(self) -> None:
-        self._glanced = 0
+        self._certified_at = self.budget.spent
         if self._read(np.flatnonzero(self._is_unread)):
             bound = self.program.bound(self.prices, self.loads)
             if bound > self.bound:
@@ -86,7 +90,7 @@ class Pricing:
 
     def _read(self, rows: Ints) -> bool:
         """Find these rows' loads; False if time ran out first."""
-        step = self.program.problem.costs.rows_at_once
+        step, started = self.program.problem.costs.rows_at_once, time.perf_counter()
         for first in range(0, len(rows), step):
             if first and self.budget.is_late:
                 return False
@@ -94,6 +98,7 @@ class Pricing:
             self.loads[some] = self.program.loads(self.prices, some)
             self.budget.spend(len(some) * self.program.problem.costs.row_work)
             self.budget.report()
+        self._row_seconds = (time.perf_counter() - started) / (len(rows) + 1) + 1e-12
         self._is_unread[rows] = False
         self._strain[rows] = self.loads[rows] / (self.program.fees[rows] + self._fee)
         if self._is_unread.any():

@@ -18,6 +18,8 @@ from ..reporting import QUIET_SECONDS, progress
 ROUNDING = 1e-10
 # A z_ij below this is what is left of a zero after rounding.
 DUST = 1e-11
+# A kernel cannot be interrupted, so it is given no more work than this. A unit is about 1 ns.
+WORK_AT_ONCE = 1e8
 
 
 class Program:

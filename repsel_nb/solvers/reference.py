@@ -33,20 +33,20 @@ def solve_as_printed(program: Program, hard: bool, tol: float, budget: Budget) -
     unit = min(problem.dearest, program.typical_fee or np.inf) or program.typical_fee or 1.0
     D, lam, cap = D / unit, program.fees[rows] / unit, program.cap / unit
 
-    Z = cp.Variable(D.shape, nonneg=True)  # z_ij: the probability that row i represents target j
-    rest = cp.Variable(len(w), nonneg=True)  # what is left to outliers and kept rows
+    Z: Any = cp.Variable(D.shape, nonneg=True)  # z_ij: how far row i represents target j
+    rest: Any = cp.Variable(len(w), nonneg=True)  # what is left to outliers and kept rows
     encoding = (cp.sum(cp.multiply(_finite(D), Z), axis=0) + cp.multiply(_finite(cap), rest)) @ w
-    constraints = [cp.sum(Z, axis=0) + rest == 1]
+    constraints: list[Any] = [cp.sum(Z, axis=0) + rest == 1]
     constraints += [v[np.isinf(c)] == 0 for v, c in [(Z, D), (rest, cap)] if np.isinf(c).any()]
     if hard:  # Program (3): count the nonzero rows.
-        row_sizes = cp.Variable(len(rows), boolean=True)
+        row_sizes: Any = cp.Variable(len(rows), boolean=True)
         constraints.append(row_sizes[:, None] >= Z)
         constraints += [] if program.k is None else [cp.sum(row_sizes) <= program.k]
     elif program.squared:  # Program (4): sum the rows' norms.
         row_sizes = cp.norm(cp.multiply(Z, np.sqrt(w)[None, :]), 2, axis=1)
     else:
         row_sizes = cp.max(Z, axis=1)
-    printed = cp.Problem(cp.Minimize(encoding + lam @ row_sizes), constraints)
+    printed: Any = cp.Problem(cp.Minimize(encoding + lam @ row_sizes), constraints)
 
     printed.solve(canon_backend="SCIPY", **_options(program, hard, tol, budget))
     if Z.value is None or not np.allclose(Z.value.sum(axis=0) + rest.value, 1, atol=1e-4):
@@ -77,7 +77,7 @@ def _options(program: Program, hard: bool, tol: float, budget: Budget) -> dict[s
 
 def _without_dust(program: Program, rows: Any, D: Any, Z: Any) -> Answer:
     """An interior-point method leaves every entry slightly positive."""
-    Z = np.where((Z > 1e-7) & (Z.max(axis=1, keepdims=True) > 1e-5) & (D < np.inf), Z, 0.0)
+    Z = np.where((Z > 1e-7) & (Z.max(axis=1, keepdims=True) > 1e-5) & (np.inf > D), Z, 0.0)
     total = Z.sum(axis=0)
     Z /= np.where(total > 1 - 1e-4, total, 1.0)
     stored = sparse.coo_array(Z)

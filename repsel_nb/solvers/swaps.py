@@ -1,6 +1,6 @@
 """0/1 solutions from fractional ones: rounding, then adding, dropping and swapping rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,11 +35,11 @@ class SwapSearch:
         """Open the most open rows first, passing over those whose targets are mostly taken."""
         return _round(*self.by_row, self.weights, prices, np.argsort(-y, kind="stable"), y, self.k)
 
-    def improve(self, is_open: Mask, kicks: Ints | None = None, work: float = 0.0) -> float:
+    def improve(self, is_open: Mask, kicks: Any = (), leeway: Any = (), work: float = 0.0) -> float:
         """Descend to a local optimum, in place, and return its value.
 
-        Each of `kicks` then forces that row open, descends again, and is undone if it lost,
-        until `work` is spent.
+        Each of `kicks` then forces that row open, descends again, and is undone if it lost more
+        than its `leeway`, until `work` is spent.
         """
         n_rows, n_targets = len(self.fees), len(self.cut)
         state = Assignment(
@@ -50,18 +50,10 @@ class SwapSearch:
             np.zeros(n_rows + 1),
             np.zeros(n_rows + 1, np.int64),
         )
-        kicks = np.empty(0, np.int64) if kicks is None else kicks
         self.work += _search(
-            self.lists,
-            self.by_row,
-            self.weights,
-            self.cut,
-            self.fees,
-            self.k,
-            state,
-            kicks,
-            float(work),
-        )
+            self.lists, self.by_row, self.weights, self.cut, self.fees, self.k, state,
+            np.asarray(kicks, np.int64), np.asarray(leeway, float), float(work),
+        )  # fmt: skip
         return float(self.weights @ state.nearest + self.fees @ is_open)
 
 
@@ -129,6 +121,7 @@ def _search(
     k: int,
     state: Assignment,
     kicks: Ints,
+    leeway: Floats,
     work_limit: float,
 ) -> int:
     start, target, cost = by_row
@@ -156,7 +149,7 @@ def _search(
     flips, n_flips = np.empty(n_rows + 2, np.int64), 0
     forced, barred, next_kick, undoing = -1, -1, 0, False
     i, quiet, looks, cheapest, cheapest_loss = 0, 0, 0, -1, np.inf
-    stale = True
+    stale, allowed = True, 0.0
     while True:
         if n_flips or stale:
             move += 1
@@ -211,7 +204,7 @@ def _search(
             checked[max(barred, 0)] = 0
             changed[max(forced, 0)] = move + 1
             forced, barred, stale = -1, -1, True
-        elif value > best_value + least:
+        elif value > best_value + least + allowed:
             for r in range(n_rows):
                 if is_open[r] != best_open[r]:
                     flips[n_flips] = r
@@ -231,4 +224,5 @@ def _search(
             if barred < 0 and count == k:
                 barred = cheapest
             flips[0], flips[1], n_flips = forced, barred, 1 + (barred >= 0)
+            allowed = leeway[next_kick]
             next_kick += 1
