@@ -81,7 +81,7 @@ def _on_points(
 
 
 @kernel
-def _gap(rows: Floats, i: int, boxes: Floats, at: int, place: int, axes: tuple[int, ...]) -> float:
+def _gap(rows: Floats, i: int, boxes: Floats, at: Any, place: int, axes: tuple[int, ...]) -> float:
     """The squared distance from a row to a box."""
     total = 0.0
     for f in range(len(axes)):
@@ -117,7 +117,7 @@ def _within_reach(rows: Floats, i: int, leaves: Leaves, reach: Reach, scratch: I
             for place in range(WIDTH):
                 scratch[0, count] = branch * WIDTH + place
                 count += scratch[2, place]
-    return np.int64(count)
+    return int(np.int64(count))
 
 
 @kernel

@@ -50,9 +50,9 @@ def ascend(
             first, last, old = np.uint64(start[j]), np.uint64(start[j + 1]), prices[j]
             p, coverage, slope = first, 0.0, damping[j]
             while p < last and cost[p] < old:
-                i = np.uint32(row[p])
-                coverage += max(t[i], 0.0)
-                slope += rho[i] * (t[i] > 0.0)
+                r = np.uint32(row[p])
+                coverage += max(t[r], 0.0)
+                slope += rho[r] * (t[r] > 0.0)
                 p += one
             end = p
             # Solve coverage(u) + slope · (u − old) = 1, where coverage jumps at each cost.
@@ -70,12 +70,12 @@ def ascend(
                     coverage -= max(t[np.uint32(row[p])], 0.0)
                     new = min(cost[p], old + (1.0 - coverage) * step)
             new = min(max(new, 0.0), cut[j]) if weights[j] > 0.0 else 0.0
-            visited += np.int64(end - first) + 4
+            visited += int(np.int64(end - first)) + 4
             if new != old:
                 prices[j] = new
-                for p in range(first, end):
-                    i = np.uint32(row[p])
-                    t[i] += rho[i] * weights[j] * (max(new, cost[p]) - max(old, cost[p]))
+                for at in range(first, end):
+                    r = np.uint32(row[at])
+                    t[r] += rho[r] * weights[j] * (max(new, cost[at]) - max(old, cost[at]))
         shift = max(_fee_shift(t, rho, k), -common_fee) if k >= 0 else 0.0
         common_fee += shift
         for i in range(len(y)):

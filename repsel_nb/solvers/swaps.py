@@ -88,7 +88,7 @@ def _round(
 
 @kernel
 def _reassign(
-    targets: Ints, lists: Lists, weights: Floats, cut: Floats, state: Assignment, move: int
+    targets: Ints, lists: Lists, weights: Floats, cut: Floats, state: Assignment, move: Any
 ) -> float:
     """Find the two cheapest open rows of these targets again; return the change in cost."""
     start, row, cost = lists
@@ -128,12 +128,12 @@ def _search(
     is_open, owner, nearest, second, loss, changed = state
     n_rows, n_targets = len(fees), len(cut)
     everyone = np.empty(n_targets, np.int32)
-    for j in range(n_targets):
-        everyone[j] = j
+    for at in range(n_targets):
+        everyone[at] = at
     _reassign(everyone, lists, weights, cut, state, np.int64(1))
     value, count, work, move = 0.0, 0, len(cost), 1
-    for j in range(n_targets):
-        value += weights[j] * nearest[j]
+    for at in range(n_targets):
+        value += weights[at] * nearest[at]
     # A closed row is looked at again only when the cluster of its cheapest target has changed.
     home, checked = np.zeros(n_rows, np.int64), np.zeros(n_rows, np.int64)
     for i in range(n_rows):

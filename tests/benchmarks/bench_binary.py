@@ -19,7 +19,8 @@ def load_compiled_code():
 
 
 def fasterpam():
-    """default settings against the best of 10 runs of FasterPAM, which uses every core"""
+    """default settings against the best of 10 runs of FasterPAM"""
+    # It reads columns, so it is given the transpose of these symmetric matrices: 2 to 4× faster.
     load_compiled_code()
     ratios, excesses, gaps = [], [], []
     for kind in KINDS:
@@ -28,7 +29,7 @@ def fasterpam():
             for k in [5, 20, 60, 200]:
                 ours, found = timed(lambda: rs.select(D, k=k), 2)
                 theirs, cost = timed(
-                    lambda: min(kmedoids.fasterpam(D, k, random_state=s).loss for s in range(10))
+                    lambda: min(kmedoids.fasterpam(D.T, k, random_state=s).loss for s in range(10))
                 )
                 ratios.append(theirs / ours)
                 excesses.append(found.objective / cost - 1)
