@@ -154,8 +154,10 @@ def _exemplars(D: Floats, price: float, damping: float, seed: int) -> tuple[Ints
     # Two points that are alone together tie as exemplars, and messages then oscillate between
     # them. scikit-learn's own noise, in the last digit, is too slight to end that.
     jitter = 1e-3 * np.random.default_rng(seed).uniform(-1, 1, len(D))
-    # Warnings about single runs of a search would mislead.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    # Warnings about single runs of a search would mislead. They are named, since with several
+    # threads a filter can outlive its block.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Affinity propagation did not|All samples have mutually")
         rows, _, n_iterations = cluster.affinity_propagation(
             np.negative(D.T, order="C"),  # scikit-learn's exemplars are columns.
             preference=-price * (1 + jitter) - D.diagonal(),

@@ -1,7 +1,6 @@
 """Reading `data` and `metric`: a matrix, a condensed vector, or feature rows."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -264,9 +263,8 @@ def _checked_metric(given: MetricLike, features: Any) -> Metric:
     metric = Metric(given, features)
     if metric.function is None and not metric.by_products:
         try:
-            with warnings.catch_warnings(action="ignore"):
-                first = metric.prepare(features[:1])
-                metric.between(first, first)
+            first = metric.prepare(features[:1])
+            metric.between(first, first)
         except (ValueError, TypeError) as error:
             raise ValueError(f"metric={given!r} cannot be used here: {error}") from None
     return metric
