@@ -1,6 +1,7 @@
 """Reading the arguments that give one value per row or per target, or name some rows."""
 
 from collections.abc import Hashable
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ def aligned(value: Any, name: str, count: int, index: Any) -> Any:
         import pandas as pd
 
         value = pd.Series(value)
+    if is_pandas(value, "DataFrame") and value.shape[1] == 1:  # As `read_table` gives a column.
+        value = value.iloc[:, 0]
     if is_pandas(value, "Series"):
         import pandas as pd
 
@@ -87,9 +90,19 @@ def _positions(items: list[Any], name: str, count: int) -> list[int]:
 def _look_up(items: list[Any], name: str, index: Any) -> list[int]:
     missing = [item for item in items if not isinstance(item, Hashable) or item not in index]
     if missing:
-        raise ValueError(f"{name} has labels that are not in data's index: {listing(missing)}.")
+        raise ValueError(
+            f"{name} has labels that are not in data's index: {listing(missing)}."
+            + _suggestion(missing[0], index)
+        )
     places = [index.get_loc(item) for item in items]
     repeated = [i for i, at in zip(items, places, strict=True) if not np.isscalar(at)]
     if repeated:
         raise ValueError(f"{name} names duplicate labels of data's index: {listing(repeated)}.")
     return places
+
+
+def _suggestion(label: Any, index: Any) -> str:
+    """The label that may have been meant, for a slip in spelling, case or type."""
+    spellings = {str(known).casefold(): known for known in index[:10_000]}
+    close = get_close_matches(str(label).casefold(), spellings, n=1, cutoff=0.8)
+    return f" Did you mean {plain(spellings[close[0]])!r}?" if close else ""

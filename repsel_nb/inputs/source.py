@@ -1,6 +1,7 @@
 """Reading `data` and `metric`: a matrix, a condensed vector, or feature rows."""
 
 import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -83,6 +84,11 @@ class Source:
 
 def read_source(data: Any, metric: MetricLike, *, name: str = "data") -> Source:
     """Check `data`. Under any other `name` it holds new targets, which are not second-guessed."""
+    if isinstance(data, str | os.PathLike):
+        raise ValueError(
+            f"{name} must be a matrix or a list of items, not a path or a text. Read a file with "
+            "read_table, text.summarize or video.summarize."
+        )
     if metric is not None and metric != "precomputed":
         return _from_features(data, metric)
     same_items = metric is None

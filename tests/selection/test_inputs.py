@@ -296,3 +296,24 @@ def test_positions_must_exist(keep):
 def test_a_duplicate_label_cannot_be_looked_up():
     with pytest.raises(ValueError, match=r"duplicate labels.*'a'"):
         rs.select(pd.DataFrame(L, list("aabcde"), list("aabcde")), keep="a")
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"), [("leeds", "'Leeds'"), ("Lodnon", "'London'"), ("7", 7)]
+)
+def test_a_mistyped_label_gets_a_suggestion(given, meant):
+    names = ["Leeds", "London", "Hull", "York", 7, 8]
+    with pytest.raises(ValueError, match=rf"Did you mean {meant}\?"):
+        rs.select(pd.DataFrame(L, names, names), keep=[given])
+
+
+def test_a_table_of_one_column_is_matched_by_label_like_a_series():
+    orders = pd.DataFrame({"orders": [50, 1, 1, 1, 1, 1]}, NAMES[::-1])
+    assert rs.select(FRAME, k=1, weights=orders).names == ["f"]
+
+
+@pytest.mark.parametrize("metric", [None, "euclidean"])
+def test_a_path_in_place_of_data_points_to_the_readers(tmp_path, metric):
+    for path in (tmp_path / "times.csv", "times.csv"):
+        with pytest.raises(ValueError, match="read_table"):
+            rs.select(path, metric=metric)
