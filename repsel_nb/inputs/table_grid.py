@@ -12,7 +12,7 @@ import numpy as np
 import python_calamine as calamine
 
 from .decoding import read_text
-from .table_values import Cell, Kind, as_label, read_cell
+from .table_values import Cell, Kind, as_label, read_cell, read_minutes
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _DELIMITERS = "\t;,| "
@@ -130,10 +130,15 @@ def _read_workbook(path: Path, sheet: str | None) -> Grid:
             f"{path.name} cannot be opened as a workbook ({error}). If it is a text file, give it "
             "the ending .csv."
         ) from None
-    tables = [name for name, grid in grids.items() if (~np.isnan(grid.values)).any()]
+    tables = [name for name, grid in grids.items() if _holds_values(grid)]
     if len(tables) > 1:
         raise ValueError(f"{path.name} has several tables. Choose one with sheet=: {tables}.")
     return grids[tables[0]] if tables else _grid(path.name, None, [])
+
+
+def _holds_values(grid: Grid) -> bool:
+    durations = (read_minutes(text) is not None for text in grid.cells[grid.kinds == Kind.TEXT])
+    return bool((~np.isnan(grid.values)).any()) or sum(durations) > 1
 
 
 def _read_sheet(source: str, workbook: calamine.CalamineWorkbook, name: str) -> Grid:

@@ -31,6 +31,7 @@ _DIGITS = {
     for decimal, grouping in (".,", ",.")
 }
 _GROUPING = {".": re.compile(r"[,\s'’]"), ",": re.compile(r"[.\s'’]")}
+_DURATION = re.compile(r"(?:(\d+) days?, )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 
 
 def read_number(text: str, decimal: str) -> float | None:
@@ -46,6 +47,18 @@ def read_number(text: str, decimal: str) -> float | None:
         return None
     number = float(sign + _GROUPING[decimal].sub("", digits).replace(",", "."))
     return number / 100 if unit == "%" else number
+
+
+def read_minutes(text: str) -> float | None:
+    """A duration in hours, minutes and perhaps seconds, as minutes; None if it is not one.
+
+    >>> read_minutes("1:05"), read_minutes("1 day, 0:01:30"), read_minutes("1:5")
+    (65.0, 1441.5, None)
+    """
+    if not (match := _DURATION.fullmatch(text)):
+        return None
+    days, hours, minutes, seconds = map(float, match.groups("0"))
+    return 60 * (24 * days + hours) + minutes + seconds / 60
 
 
 def read_cell(cell: Cell) -> tuple[Kind, float]:

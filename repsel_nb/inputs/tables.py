@@ -3,6 +3,7 @@
 import os
 import re
 import warnings
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from .table_grid import Grid, read_grid
 from .table_layout import find_label_columns, has_header, is_binary, trim_notes
-from .table_values import Kind, read_number
+from .table_values import Kind, read_minutes, read_number
 
 _TOTAL = re.compile(r"(grand |row |column )?(totals?|sum):?", re.IGNORECASE)
 # Such as "Points Possible", "Class average", "Score (%)" and "Grade/10.00".
@@ -41,7 +42,8 @@ def read_table(
     Blanks, "NA" and "-" become NaN, TRUE and FALSE become 1 and 0, and "inf" (a forbidden pair)
     stays infinite. Of several label columns, such as a name and an ID, the first is the index,
     joined with later ones if it repeats. Totals are left out with a warning. If rows and columns
-    have the same labels, a blank diagonal is 0 and a blank triangle mirrors the other.
+    have the same labels, a blank diagonal is 0 and a blank triangle mirrors the other. A table of
+    durations, such as 1:05 or 1:05:30, is read in minutes.
 
     Parameters
     ----------
@@ -101,6 +103,10 @@ def read_table(
         names and [names[i] for i in rows],
         headings and [headings[j] for j in columns],
     )
+    # Durations are text, so a first row or column of them may have been taken for labels.
+    guessed = (headings if header_row is None else None, names if label_columns is None else None)
+    if all(read_minutes(label) is None for labels in guessed for label in labels or []):
+        body = _in_minutes(body)
     _check_cells(body, names, headings)
     frame = _labelled(_numbers(body, decimal), names, headings)
     return frame.rename_axis(index=index_name)
@@ -180,6 +186,24 @@ def _without_summaries(
     return np.flatnonzero(~rows), np.flatnonzero(~columns)
 
 
+def _in_minutes(body: Grid) -> Grid:
+    """The grid with durations as numbers, if all are in one form and no number has another unit."""
+    is_text = body.kinds == Kind.TEXT
+    texts = body.cells[is_text]
+    minutes = [read_minutes(text) for text in texts]
+    # Beside 1:02:10, 45:10 could be minutes and seconds.
+    if None in minutes or len({text.count(":") for text in texts}) != 1:
+        return body
+    if not np.isin(body.values[~np.isnan(body.values)], (0, np.inf)).all():
+        return body
+    values = body.values.copy()
+    values[is_text] = minutes
+    cells = np.where(is_text, values, body.cells)
+    return replace(
+        body, cells=cells, values=values, kinds=np.where(is_text, Kind.NUMBER, body.kinds)
+    )
+
+
 def _check_cells(body: Grid, names: list[str] | None, headings: list[str] | None) -> None:
     if headings and "" in headings:
         column = headings.index("")
@@ -193,11 +217,13 @@ def _check_cells(body: Grid, names: list[str] | None, headings: list[str] | None
         labels = [repr(line[i]) for line, i in ((names, row), (headings, column)) if line]
         where = body.place(row, column) + (f" ({', '.join(labels)})" if labels else "")
         others = f", nor are {len(texts) - 1} other cells" if len(texts) > 1 else ""
-        raise ValueError(
-            f"{where}: {body.cells[row, column]!r} is not a number{others}. Write 1 or 0 for an "
-            "answer, inf for a forbidden pair, or leave the cell empty. If it is a heading or a "
-            "label, say so with header_row= or label_columns=."
+        advice = (
+            "Write 1 or 0 for an answer, inf for a forbidden pair, or leave the cell empty. If it "
+            "is a heading or a label, say so with header_row= or label_columns=."
         )
+        if names and len(set(names)) < len(names) == np.count_nonzero(texts[:, 1] == 0):
+            advice += " If each row is one pair, read the file with pandas and use DataFrame.pivot."
+        raise ValueError(f"{where}: {body.cells[row, column]!r} is not a number{others}. {advice}")
 
 
 def _numbers(body: Grid, decimal: str | None) -> np.ndarray:

@@ -44,7 +44,7 @@ def plot(
         Where the points go. By default, the first two principal components of feature rows, or
         the classical scaling of a matrix. For candidates × targets: the targets' places, or a
         pair (the candidates', the targets').
-    images : array of shape (rows, height, width[, 3 or 4]), or a list of images, optional
+    images : array of shape (rows, height, width[, 3 or 4]), or a list of images or files, optional
         One per row. Flattened square grey images are accepted too.
     groups : one label per item, optional
         Known classes. They colour the points or an SEC graph, give Z its blocks, and add
@@ -72,8 +72,10 @@ def plot(
         )
         return draw_path(result, thresholds, ax or _new_axes(7, 3.6))
     if not isinstance(result, Selection):
+        advice = " Pass its .selection." if hasattr(result, "selection") else ""
         raise TypeError(
-            f"plot draws what select, lambda_path or fit_sec returns, not {type(result).__name__}."
+            "plot draws what select, lambda_path or fit_sec returns, not "
+            f"{type(result).__name__}.{advice}"
         )
     _refuse_unused("a selection", side=side)
     kind = kind or ("points" if images is None else "images")

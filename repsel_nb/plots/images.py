@@ -1,16 +1,18 @@
 """The user's images, checked once and read only when shown."""
 
 import math
+import os
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from ..inputs.numbers import is_pandas
 from ..inputs.options import aligned
 from ..inputs.source import Source
 
 _SAMPLE = 200  # images that set the range of brightness
+_LONGEST_SIDE = 512  # of a file's pixels, so that a sample of photographs fits in memory
 
 
 class Images:
@@ -41,6 +43,8 @@ class Images:
 
     def _pixels(self, row: int) -> np.ndarray:
         image = self._images[row]
+        if isinstance(image, str | os.PathLike):
+            image = _opened(image, row)
         pixels = np.asarray(image.convert("RGBA") if isinstance(image, Image.Image) else image)
         if pixels.ndim == 1 and math.isqrt(pixels.size) ** 2 == pixels.size > 0:
             pixels = pixels.reshape(math.isqrt(pixels.size), -1)
@@ -53,3 +57,12 @@ class Images:
                 "numbers of shape (height, width), or (height, width, 3 or 4) for colour."
             )
         return pixels
+
+
+def _opened(path: str | os.PathLike[str], row: int) -> Image.Image:
+    try:
+        with Image.open(path) as image:
+            image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+            return ImageOps.exif_transpose(image)
+    except OSError as error:
+        raise ValueError(f"Image {row} must be numbers or an image file: {error}") from None

@@ -373,3 +373,40 @@ def test_any_file_gives_numbers_or_a_message_about_that_file(tmp_path_factory, r
         if isinstance(outcome, str)
         else outcome.notna().any(axis=None)
     )
+
+
+@pytest.mark.parametrize("sites", [["Ayr", "Bath", "Cork"], [101, 102, 103]])
+@pytest.mark.parametrize("saved", ["text", "workbook"])
+def test_travel_times_are_read_in_minutes(read, sites, saved):
+    minutes = [[0, 65, 1500], [70, 0, 9], [1490, 12, 0]]
+    write = {
+        "text": lambda m: f"{m // 60}:{m % 60:02}" if m else 0,
+        "workbook": lambda m: datetime.timedelta(minutes=m),
+    }[saved]
+    rows = [["From", *sites]] + [[s, *map(write, m)] for s, m in zip(sites, minutes, strict=True)]
+    if saved == "text":
+        frame = read("\n".join(",".join(map(str, row)) for row in rows))
+    else:
+        frame = read(workbook(times=rows), "times.xlsx")
+    assert_table(frame, minutes, sites, sites)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [",A,B\nA,0:00,45:10\nB,1:02:10,0:00", ",A,B\nA,0:00,45\nB,1:02,0:00", "0:00,0:45\n0:50,0:00"],
+    ids=["two forms", "beside a number", "no labels"],
+)
+def test_durations_that_could_be_misread_are_refused(read, content):
+    with pytest.raises(ValueError, match="is not a number"):
+        read(content, label_columns=int(content.startswith(",")))
+
+
+def test_durations_without_labels_are_read_on_request(read):
+    with pytest.raises(ValueError, match="no table of numbers"):
+        read("0:00,0:45\n0:50,0:00")
+    assert_table(read("0:00,0:45\n0:50,0:00", header_row=0, label_columns=0), [[0, 45], [50, 0]])
+
+
+def test_a_list_of_pairs_is_refused_with_the_way_to_a_matrix(read):
+    with pytest.raises(ValueError, match="pivot"):
+        read("from,to,km\nAyr,Bath,3\nAyr,Cork,4\nBath,Ayr,3\nBath,Cork,5\nCork,Ayr,4")

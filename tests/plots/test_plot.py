@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -6,7 +7,7 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from PIL import Image
+from PIL import ExifTags, Image
 
 import repsel_nb as rs
 from repsel_nb.plots.palette import PALETTE
@@ -81,6 +82,18 @@ def test_images_of_the_representatives_are_shown_with_their_sizes(ax, convert):
     rs.plot(rs.select(L, k=2), images=convert(greys), ax=ax)
     assert [image.get_array()[0, 0, 0] for image in ax.images] == [51, 204]
     assert [text.get_text() for text in ax.texts] == ["3", "3"]
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_images_may_be_files_and_are_turned_upright(ax, tmp_path, kind):
+    on_its_side = Image.Exif()
+    on_its_side[ExifTags.Base.Orientation] = 6
+    paths = [tmp_path / f"{row}.png" for row in range(6)]
+    for row, path in enumerate(paths):
+        Image.new("L", (8, 4), 51 * row).save(path, exif=on_its_side)
+    rs.plot(rs.select(L, k=2), images=list(map(kind, paths)), ax=ax)
+    assert [image.get_array()[0, 0, 0] for image in ax.images] == [51, 204]
+    assert ax.images[0].get_array().shape[:2] == (8, 4)
 
 
 def test_a_gallery_that_is_cut_short_says_so(ax):
@@ -159,3 +172,5 @@ def test_bad_arguments_are_named_and_leave_no_figure(arguments, message):
 def test_data_in_place_of_a_result_is_refused():
     with pytest.raises(TypeError, match="not ndarray"):
         rs.plot(L)
+    with pytest.raises(TypeError, match=r"Pass its \.selection"):
+        rs.plot(rs.text.summarize(["Rivers flood.", "Rivers freeze."], k=1))
