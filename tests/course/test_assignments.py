@@ -1,8 +1,10 @@
 """The assignments through nbgrader, by the commands in docs/instructors.md."""
 
+import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from functools import partial
 
 import nbformat
@@ -34,7 +36,11 @@ def with_slip_and_warnings(name, answer):
 
 def nbgrader(course, *arguments):
     command = [sys.executable, "-m", "nbgrader", *arguments]
-    done = subprocess.run(command, cwd=course, capture_output=True, text=True)
+    # nbgrader runs alembic by name, and `.venv/bin/pytest` does not activate its environment.
+    path = {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+    done = subprocess.run(
+        command, cwd=course, env=os.environ | path, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
 
 
