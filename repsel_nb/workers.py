@@ -1,5 +1,7 @@
 """Spreading independent work over this machine's cores, or over a joblib backend."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +15,16 @@ Result = TypeVar("Result")
 _blas_lock = threading.Lock()
 # For data that has been sent to a Dask cluster: the client, and its handle on the data.
 _sent: WeakKeyDictionary[Any, tuple[Any, Any]] = WeakKeyDictionary()
+
+
+def _stop_highs_threads() -> None:
+    """A forked child has none of HiGHS's threads, and would wait for them for ever."""
+    if highspy := sys.modules.get("highspy"):
+        highspy.Highs.resetGlobalScheduler(True)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_stop_highs_threads)
 
 
 @cache

@@ -16,19 +16,25 @@ from .program import Budget, Program
 
 # A leaf's points are shared among this many of the centres nearest to it.
 NEIGHBOURS = 7
+# A centre with fewer points stays where it is: too few of them are drawn to steer by.
+MIN_SIZE = 4 * WIDTH
 # Steps overshoot by this factor, and the first noise is this share of a cluster's radius.
 OVERSHOOT, HEAT = 1.5, 0.15
 
 
 def anneal(
-    program: Program, costs: TreeCosts, centres: Floats, budget: Budget, rng: np.random.Generator
+    program: Program, costs: TreeCosts, rows: Ints, budget: Budget, rng: np.random.Generator
 ) -> Floats:
-    leaves, centres = costs.leaves, centres.copy()
+    """Better places for representatives that start at `rows`."""
+    leaves, centres = costs.leaves, costs.coordinates[rows]
     weights = leaves.arranged(program.weights)
     caps = leaves.arranged(program.cap + program.problem.floor) ** (1 if costs.is_squared else 2)
     middles = leaves.points.mean(axis=2)
     neighbours = np.arange(1, min(NEIGHBOURS, len(centres)) + 1)
-    radii = np.zeros(len(centres))
+    cheapest, owner = costs.nearest(rows)
+    sizes = np.bincount(owner, minlength=len(rows))
+    radii = np.bincount(owner, np.sqrt(cheapest) if costs.is_squared else cheapest, len(rows))
+    radii = np.where(sizes >= MIN_SIZE, radii / np.maximum(sizes, 1), 0.0)
     # With more points to a cluster, a pass over them costs more and is less noisy.
     n_hot = int(np.clip(100_000 * len(centres) // costs.shape[0], 10, 100))
     noises = np.append(HEAT * np.sqrt(np.linspace(1, 0, n_hot)), np.zeros(10))
@@ -39,7 +45,7 @@ def anneal(
         near = KDTree(centres).query(middles, neighbours)[1]
         jolts = noise * rng.standard_normal((WIDTH, *centres.shape))
         first = rng.integers(WIDTH, size=len(middles))
-        radii = _steps(
+        _steps(
             leaves.points, weights, caps, near, first, centres, radii, jolts, rate,
             costs.is_squared, leaves.axes,
         )  # fmt: skip
@@ -60,10 +66,9 @@ def _steps(
     rate: float,
     is_squared: bool,
     axes: tuple[int, ...],
-) -> Floats:
-    """Draw every point once, moving `centres` in place; return each cluster's mean radius."""
+) -> None:
+    """Draw every point once, and move those `centres` that have a radius, in place."""
     count = len(centres)
-    spread, size = np.zeros(count), np.full(count, 1e-300)
     for step in range(WIDTH):
         pull, mass = np.zeros(centres.shape), np.zeros(count)
         for leaf in range(len(points)):
@@ -74,16 +79,13 @@ def _steps(
                 for f in range(len(axes)):
                     square += (points[leaf, f, j] - centres[i, f]) ** 2
                 owner, lowest = (i, square) if square < lowest else (owner, lowest)
-            if 0.0 < lowest < squared_caps[leaf, j]:
-                weight, distance = weights[leaf, j], np.sqrt(lowest)
-                spread[owner] += weight * distance
-                size[owner] += weight
+            if radii[owner] > 0.0 and lowest < squared_caps[leaf, j]:
+                weight = weights[leaf, j]
                 if not is_squared:  # Softened, or a point right beside a centre would hold it.
-                    weight /= distance + 0.1 * radii[owner]
+                    weight /= np.sqrt(lowest) + 0.1 * radii[owner]
                 mass[owner] += weight
                 for f in range(len(axes)):
                     pull[owner, f] += weight * (points[leaf, f, j] - centres[owner, f])
         for c in range(count):
             for f in range(len(axes) if mass[c] > 0.0 else 0):
                 centres[c, f] += rate * pull[c, f] / mass[c] + radii[c] * jolts[step, c, f]
-    return spread / size

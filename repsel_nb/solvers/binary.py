@@ -52,7 +52,7 @@ class Search:
         if best.value == np.inf:
             best.offer(program.completed(dual.rows[dual.y > 0.5]))
         if not self.is_finished:
-            best.polish(dual, 0.3 * budget.spent)
+            best.polish(dual, min(0.3 * budget.spent, 2e8))
         while not self.is_finished and not budget.is_spent and best.polish(dual, 0):
             pass
         turn = FIRST_TURN
@@ -99,8 +99,10 @@ class Search:
         """Whether to stop at this bound, when the relaxation's optimum is at most about `value`."""
         best, unsettled, is_spent = self.best, abs(value - bound), self.budget.is_spent
         # With few rows a miss is one misplaced row, which shows, so the bound must be closer.
-        closeness = 4e-5 * len(best.answer.rows)
-        if bound >= best.enough or (is_spent and bound > (1 - min(closeness, 3e-3)) * best.value):
+        closeness = min(4e-5 * len(best.answer.rows), 3e-3)
+        # The longer that it has taken already, the less a closer one is worth.
+        closeness = min(closeness * (1 + self.budget.spent / 5e9), 8e-3)
+        if bound >= best.enough or (is_spent and bound > (1 - closeness) * best.value):
             return True
         if self.dual.pinched.any() or unsettled > min(closeness, 1e-3) * value:
             return False

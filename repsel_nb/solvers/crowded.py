@@ -36,11 +36,18 @@ def head_start(program: Program, costs: TreeCosts, tol: float, budget: Budget) -
     coarse, places, cell = _coarsened(program, costs, max(CELLS_EACH * count, MIN_CELLS), rng)
     if coarse.is_settled or len(places) <= count:
         return None
-    rough = Search(coarse, 0.01, budget.part(2e8 + 1e6 * count)).run()
+    rough = Search(coarse, 0.003, budget.part(2e8 + 1e6 * count)).run()
     if not len(rough.rows):
         return None
-    centres = anneal(program, costs, places[rough.rows], budget, rng)
-    rows = _nearest_rows(costs, is_choosable, centres)
+    choosable = np.flatnonzero(is_choosable)
+    finder = KDTree(costs.coordinates[choosable], balanced_tree=False)
+
+    def nearest_rows(places: Floats) -> Ints:
+        return np.unique(choosable[finder.query(places)[1]])
+
+    placed = nearest_rows(places[rough.rows])
+    annealed = nearest_rows(anneal(program, costs, placed, budget, rng))
+    rows = min(annealed, placed, key=lambda rows: program.evaluate(rows).value)
     at = rough.start
     start = Iterate(rows, np.ones(len(rows)), at.prices[cell], at.share[cell], at.fee)
     search = Search(program, tol, budget, start)
@@ -48,7 +55,8 @@ def head_start(program: Program, costs: TreeCosts, tol: float, budget: Budget) -
     for _ in smoothed_ascent(search.dual, costs):
         budget.report(search.bound, search.best.value)
         if search.is_finished:
-            break
+            return search
+    search.best.polish(search.dual, 0)
     search.dual.needs_rows = True
     return search
 
@@ -74,9 +82,3 @@ def _coarsened(
     caps = mean(np.where(weights > 0, program.cap + problem.floor, np.inf))
     coarse = Problem(source, weights=sizes, outlier_cost=caps)
     return Program(coarse, program.lam, program.k, False), places, cell
-
-
-def _nearest_rows(costs: TreeCosts, is_choosable: Ints, places: Floats) -> Ints:
-    rows = np.flatnonzero(is_choosable)
-    tree = KDTree(costs.coordinates[rows], balanced_tree=False)
-    return np.unique(rows[tree.query(places)[1]])

@@ -43,7 +43,6 @@ def solve_binary(
     if program.k == 1 and not program.problem.costs.survey.has_forbidden:
         search = _single(program, tol, budget)
     elif (search := _head_start(program, tol, budget)) and fixed_work:
-        search.best.polish(search.dual, 0)
         if search.answer().is_within(RESERVES[-1][0], search.bound):
             return search.answer()
     search = search or Search(program, tol, budget, start)
@@ -51,7 +50,7 @@ def solve_binary(
         search.best.offer(cover)
     answer = search.run()
     for gap, work in RESERVES if fixed_work else []:
-        if not answer.is_within(gap, answer.bound):
+        if not answer.is_within(gap, answer.bound) and work > budget.spent / 10:
             search.best.tol, budget.work = gap, work
             answer = search.run()
     return answer

@@ -11,7 +11,9 @@ from .program import Budget, Program, verdicts
 # With fewer pairs than this, reading every row is quicker than choosing among them.
 SMALL = 1_500_000
 # Every row is read again once the other work has cost as much as this many such passes.
-PASSES_BETWEEN = 5
+PASSES_BETWEEN = 2
+# And for the first time after this many glances, when the prices can tell good rows from bad.
+FIRST_PASS = 5
 
 
 class Pricing:
@@ -36,6 +38,7 @@ class Pricing:
         self._is_unread = np.zeros(n_rows, dtype=bool)
         self._strain = np.zeros(n_rows)  # load over fee, when last read
         self._fee, self._certified_at, self._row_seconds = 1.0, budget.spent, 1e-12
+        self._glances = 0
         self._turns = rng.permutation(n_rows)
 
     def glance(self, prices: Floats, working: Ints, common_fee: float) -> None:
@@ -48,7 +51,8 @@ class Pricing:
         is_cheap = costs.n_pairs < SMALL or 4 * count > n_rows
         is_due = budget.spent - self._certified_at > PASSES_BETWEEN * n_rows * costs.row_work
         is_last_chance = 1.0 < budget.seconds_left / (n_rows * self._row_seconds) < 1.5
-        if is_cheap or is_due or is_last_chance:
+        self._glances += 1
+        if is_cheap or is_due or is_last_chance or self._glances == FIRST_PASS:
             self.certify()
             return
         self._strain[working] = 0.0

@@ -24,6 +24,13 @@ def leading(cluster: Ints, score: Floats, count: int) -> Mask:
     return leads
 
 
+def _shuffled(count: int, rng: np.random.Generator) -> Ints:
+    """An order for the sweeps. In a fixed one, prices can chase each other for ever."""
+    run = min(1 + count // 3000, 32)  # Many targets go in runs, which memory serves faster.
+    order = (run * rng.permutation(-(-count // run))[:, None] + np.arange(run)).ravel()
+    return order[order < count].astype(np.uint32)
+
+
 class Relaxation:
     """The dual's prices, with the few rows that matter to them.
 
@@ -137,7 +144,7 @@ class Relaxation:
     def _sweep(self) -> None:
         fees, common, period = self.program.fees[self.rows], self.common_fee, self.pace.period
         rho, damping = self.step_sizes(fees)
-        self.rng.shuffle(self.order)  # In a fixed order, prices can chase each other for ever.
+        self.order = _shuffled(len(self.order), self.rng)
         at_once = period * (1 + int(WORK_AT_ONCE / (2 * period * len(self.lists.row) + 1)))
         for done in range(0, self.pace.sweeps, at_once):
             common, visited = ascent.ascend(

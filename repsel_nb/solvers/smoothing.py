@@ -14,12 +14,12 @@ import numpy as np
 from scipy.optimize import Bounds, brentq, minimize
 from scipy.special import expit
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..costs.tree import TreeCosts
 from .relaxation import Relaxation
 
 # As shares of a fee, each with its number of evaluations.
-TEMPERATURES = [(0.02, 15), (0.006, 20), (0.002, 25), (0.0007, 25), (0.0003, 25)]
+TEMPERATURES = [(0.06, 15), (0.02, 20), (0.006, 20), (0.002, 25), (0.0007, 25), (0.0003, 25)]
 ROWS_PER_REPRESENTATIVE = 80
 
 
@@ -34,16 +34,27 @@ def smoothed_ascent(dual: Relaxation, costs: TreeCosts) -> Iterator[None]:
         yield
 
 
+def _expected_openings(dual: Relaxation, temperature: float) -> Floats:
+    """Every row's y, if as many were open in all as are now."""
+    is_choosable, y = dual.program.fees < np.inf, np.zeros(len(dual.prices))
+    surplus = (dual.pricing.loads - dual.program.fees)[is_choosable]
+    y[is_choosable] = _openings(surplus, np.ones(len(surplus)), temperature, len(dual.rows))[1]
+    return y
+
+
+def _draw(odds: Floats, costs: TreeCosts, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Rows drawn with these odds, and how many rows each stands for."""
+    rows = np.argsort(costs.rank)  # In the tree's order, evenly spaced picks are evenly spread.
+    rows = rows[np.diff(np.floor(np.cumsum(odds[rows]) + rng.random()), prepend=0) > 0]
+    return rows, 1 / odds[rows]
+
+
 def _climb(dual: Relaxation, costs: TreeCosts, temperature: float, evaluations: int) -> Floats:
     program, weights, start = dual.program, dual.program.weights, dual.prices
-    rows = np.argsort(costs.rank)  # In the tree's order, evenly spaced picks are evenly spread.
-    rows = rows[program.fees[rows] < np.inf]
-    # Rows are drawn mostly where they are loaded, judged as if exactly as many were open as now.
-    surplus, count = (dual.pricing.loads - program.fees)[rows], len(dual.rows)
-    y = _openings(surplus, np.ones(len(rows)), 3 * temperature, count)[1]
-    odds = np.minimum(ROWS_PER_REPRESENTATIVE * (0.7 * y + 0.3 * count / len(rows)), 1.0)
-    is_drawn = np.diff(np.floor(np.cumsum(odds) + dual.rng.random()), prepend=0) > 0
-    rows, stands_for = rows[is_drawn], 1 / odds[is_drawn]
+    # Rows are drawn mostly where they are loaded, and otherwise as many from every cluster.
+    part_of_cluster = dual.share * weights.mean() / dual.fee * (program.fees < np.inf)
+    odds = 0.7 * _expected_openings(dual, 3 * temperature) + 0.3 * part_of_cluster
+    rows, stands_for = _draw(np.minimum(ROWS_PER_REPRESENTATIVE * odds, 1.0), costs, dual.rng)
     # In these units every price has about the same curvature.
     unit = np.sqrt(dual.share / np.where(weights > 0, weights, 1.0))
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask
 from ..compiled import kernel
 from ..costs.lists import Lists, transposed
+from .program import WORK_AT_ONCE
 
 
 class Assignment(NamedTuple):
@@ -171,6 +172,8 @@ def _search(
                 for r in range(n_rows):
                     checked[r], gains[r] = move + 1, best_gains[r]
                 quiet, undoing, value = n_rows, False, best_value
+        if work > work_limit + WORK_AT_ONCE + 20 * len(cost):  # A long descent can be resumed.
+            return work
         least = 1e-12 * value + 1e-300
         if cheapest_loss < -least and cheapest >= 0:
             flips[0], n_flips = cheapest, 1

@@ -47,8 +47,8 @@ def low_dimension():
     """100,000 points in 2-D and 3-D"""
     for kind in ["clusters-2", "uniform-2", "clusters-3", "uniform-3"]:
         whole = one_pass(100_000, kind[-1])
-        for k in [100, 150]:
-            for arguments in [{"tol": 0.01}, {}]:
+        for k, goal in [(100, 0.005), (150, 0.008)]:
+            for arguments in [{"tol": 0.01}, {}, {"tol": goal, "time_limit": whole}]:
                 found = solve(kind, 100_000, k=k, **arguments)
                 report(data=kind, k=k, **arguments, **found, passes=found["seconds"] / whole)
         report(one_pass=whole)
