@@ -1,4 +1,8 @@
-"""The one way this package compiles a numerical kernel."""
+"""The one way this package compiles a numerical kernel.
+
+The two classes extend ones in `numba.core`, which is not numba's stable interface.
+tests/stress/test_compilation.py shows whether a new release still suits them.
+"""
 
 import threading
 from collections.abc import Callable

@@ -4,7 +4,6 @@ import base64
 import io
 import math
 import os
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from .reporting import progress
+from .reporting import progress, warn
 from .selection import Selection, select
 
 try:
@@ -243,10 +242,10 @@ def _decode(path: Path, rate: float | None) -> Iterator[tuple[av.VideoFrame, flo
         place = "" if time is None else f" after {_clock(time)}"
         raise ValueError(f"{path.name} cannot be read as video{place}: {error.strerror}.") from None
     if time is not None and end < 0.98 * length - 1:
-        warnings.warn(
+        warn(
             f"{path.name} says that it lasts {_clock(length)}, but its pictures end at "
             f"{_clock(end)}. The file may be cut off.",
-            stacklevel=3,
+            UserWarning,
         )
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..reporting import warn
 from .table_grid import Grid, read_grid
 from .table_layout import find_label_columns, has_header, is_binary, trim_notes
 from .table_values import Kind, read_minutes, read_number
@@ -182,7 +182,7 @@ def _without_summaries(
     totals = [f"row {label!r}" for label in compress(row_labels, rows)]
     totals += [f"column {label!r}" for label in compress(column_labels, columns)]
     if totals:
-        warnings.warn(f"{body.source}: left out as summaries: {', '.join(totals)}.", stacklevel=3)
+        warn(f"{body.source}: left out as summaries: {', '.join(totals)}.", UserWarning)
     return np.flatnonzero(~rows), np.flatnonzero(~columns)
 
 

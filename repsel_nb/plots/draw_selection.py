@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from ..arrays import Floats, Ints
 from ..selection import Selection
 from ..selection.result import counted
-from .groups import MAX_LEGEND, Groups
+from .groups import AS_TYPED, MAX_LEGEND, Groups
 from .images import Images
 from .palette import LINE, PALETTE, cluster_hues
 from .points_scene import PointsScene, largest_first
@@ -23,7 +23,6 @@ from .z_scene import ZScene
 
 MAX_IMAGES = 100
 _COLORS = to_rgba_array(PALETTE)
-_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 _POINTS_PER_PIXEL = 0.75
 _CELL_INCHES, _CELL_GAP, _CAPTION = 0.8, 0.14, 0.3
 
@@ -63,7 +62,7 @@ def draw_points(
             dots, ["-"] * len(dots), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
         )
         for text, name in zip(legend.get_texts(), groups.legend, strict=True):
-            text.set(text=name, **_AS_TYPED)
+            text.set(text=name, **AS_TYPED)
     ax.set_title(scene.title)
     ax.set_aspect("equal", adjustable="datalim")
     if caption:
@@ -98,9 +97,7 @@ def draw_z(scene: ZScene, ax: Axes) -> Axes:
         if scene.order == "original":
             axis.set_major_locator(MaxNLocator(5, integer=True))
         elif 0 < len(scene.block_names) <= MAX_LEGEND:
-            axis.set_ticks(
-                scene.blocks[:, sides].mean(axis=1) - 0.5, scene.block_names, **_AS_TYPED
-            )
+            axis.set_ticks(scene.blocks[:, sides].mean(axis=1) - 0.5, scene.block_names, **AS_TYPED)
         else:
             axis.set_ticks([])
     return ax

@@ -9,6 +9,7 @@ from matplotlib.collections import EllipseCollection, LineCollection, PolyCollec
 from matplotlib.patches import Patch
 
 from ..sec import SECFit
+from .groups import AS_TYPED, MAX_LEGEND
 from .palette import LINE, text_color
 from .sec_scene import BOX_SIDE, CIRCLE_DIAMETER, SECScene, sec_scene
 
@@ -16,8 +17,6 @@ _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * BOX_SIDE / 2
 _SMALLEST_FONT = 3.5
 _LETTER_WIDTH = 0.64  # Of the font size, for a digit in the default font.
 _MAX_TAGS = 40
-_MAX_LEGEND = 20
-_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def draw_sec(
@@ -75,21 +74,21 @@ def draw_scene(scene: SECScene, ax: Axes) -> Axes:
     for collection in (lines, boxes, circles):
         ax.add_collection(collection, autolim=False)
     _label_nodes(scene, ax, unit, diameter)
-    if 0 < len(scene.legend) <= _MAX_LEGEND:
+    if 0 < len(scene.legend) <= MAX_LEGEND:
         handles = [Patch(color=color) for color in scene.legend.values()]
         legend = ax.legend(
             handles, ["-"] * len(handles), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
         )
         # Named afterwards, since `legend` treats a leading underscore as a wish to be hidden.
         for text, name in zip(legend.get_texts(), scene.legend, strict=True):
-            text.set(text=name, **_AS_TYPED)
+            text.set(text=name, **AS_TYPED)
     return ax
 
 
 def _label_nodes(scene: SECScene, ax: Axes, unit: float, diameter: float) -> None:
     """Write each name inside its node. One too long goes on a tag, or is abridged."""
     has_tags = scene.is_eigen.sum() <= _MAX_TAGS
-    style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 4, **_AS_TYPED}
+    style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 4, **AS_TYPED}
     nodes = scene.names, _abridged(scene.names), scene.positions, scene.colors, scene.is_eigen
     for name, abridged, (x, y), color, is_eigen in zip(*nodes, strict=True):
         # The room inside the node, in letters of one point.

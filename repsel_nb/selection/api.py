@@ -56,7 +56,7 @@ def select(
     metric : str or callable
         None for a square matrix over one list of items. "precomputed" for candidates × targets,
         or a condensed `pdist` vector. Any SciPy or scikit-learn metric, or a function
-        `metric(representative, target)`, for feature rows; beyond 6,000 rows no matrix is stored.
+        `metric(representative, target)`, for feature rows; large sets are never stored as a matrix.
     weights : per target
         A weight of w counts that target w times.
     row_costs : per row

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..inputs.problem import Problem
+from ..inputs.problem import STORE_LIMIT, Problem
 from ..solvers.program import Program
 from .request import CONVEX_TOL, Request, is_squared
 from .scale import Scale, sample
 from .session import Session
 
 # Beyond this many pairs, the range of λ is estimated from a sample of this many items.
-LARGE_PAIRS, SAMPLE_ITEMS = 36_000_000, 1000
+LARGE_PAIRS, SAMPLE_ITEMS = STORE_LIMIT, 1000
 # The range reaches this factor beyond the thresholds, so that both ends show.
 MARGIN = 1.2
 

@@ -72,7 +72,7 @@ def linear_plateaus(known: list[Selection], solve: Solver, max_solves: int) -> l
         if found.objective < left.cost + lam * left.slope - slack:
             new = _line(found)  # It replaces any rougher solve's version of the same line.
             rougher = [line for line in hull if abs(line.slope - new.slope) < SAME_SLOPE]
-            new.seen += [lam for line in rougher for lam in line.seen]
+            new.seen += [earlier for line in rougher for earlier in line.seen]
             hull = _lower_hull([new, *(line for line in hull if line not in rougher)])
         else:
             left.seen.append(lam)

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..inputs.numbers import checked_count, checked_number
 
 CONVEX_TOL, BINARY_TOL = 1e-6, 1e-4
@@ -13,7 +15,7 @@ NOTABLE_GAP = 0.01
 
 def is_squared(q: Any) -> bool:
     """Whether q is 2 and not infinite."""
-    if q not in (2, math.inf, "inf"):
+    if np.ndim(q) or q not in (2, math.inf, "inf"):
         raise ValueError(f"q must be 2 or math.inf, not {q!r}.")
     return bool(q == 2)
 
@@ -37,6 +39,10 @@ class Request:
             if getattr(self, name) is not None:
                 zero_allowed = name in ("tol", "time_limit")
                 checked_number(getattr(self, name), name, zero_allowed=zero_allowed)
+        if self.tol is not None and self.tol > 1:
+            raise ValueError(
+                f"tol must be a share of at most 1, such as 0.01 for 1%, not {self.tol}."
+            )
         if self.k is not None:  # A small numpy integer would overflow in the solvers.
             object.__setattr__(self, "k", checked_count(self.k, "k"))
         if self.hard not in (True, False):

@@ -94,14 +94,20 @@ class Selection:
         return np.where(cheapest > self.outlier_cost, -1, labels)
 
     def to_frame(self, per: str = "target") -> Any:
-        """A DataFrame with one row per "target", or per "representative"."""
+        """A DataFrame with one row per "target", or per "representative".
+
+        With `weights`, a representative has its targets' total weight, and a weighted mean.
+        """
         import pandas as pd
 
         if per == "representative":
             served = self.labels >= 0
-            totals = np.bincount(self.labels[served], self.dissimilarities[served], len(self.sizes))
-            means = totals / np.where(self.sizes, self.sizes, np.nan)
+            labels, weights = self.labels[served], self.weights[served]
+            loads = np.bincount(labels, weights, len(self.sizes))
+            totals = np.bincount(labels, weights * self.dissimilarities[served], len(loads))
+            means = totals / np.where(loads, loads, np.nan)
             columns = {"position": self.representatives, "size": self.sizes}
+            columns |= {"weight": loads} if (self.weights != 1).any() else {}
             index = pd.Index(self.names, name="representative", tupleize_cols=False)
             return pd.DataFrame(columns | {"mean_dissimilarity": means}, index=index)
         if per != "target":

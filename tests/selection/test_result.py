@@ -142,3 +142,9 @@ def test_predict_refuses_bad_rows(new, message):
     found = rs.select([[1, 2, 3], [3, 2, 1]], metric="correlation", k=2)
     with pytest.raises(ValueError, match=message):
         found.predict(new)
+
+
+def test_the_table_of_representatives_counts_weights():
+    found = rs.select([0, 1, 3], metric="euclidean", k=1, weights=[8, 1, 1])
+    row = found.to_frame("representative").loc[0].to_dict()
+    assert row == {"position": 0, "size": 3, "weight": 10, "mean_dissimilarity": pytest.approx(0.4)}
