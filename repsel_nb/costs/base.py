@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..workers import in_threads, one_blas_thread
+from ..workers import core_count, in_threads, one_blas_thread
 from . import tiles
 from .lists import Entries, Lists, entry_limit, gather, sorted_lists
 
@@ -157,8 +157,14 @@ class Costs:
     def _run(
         self, function: Callable[..., Any], tasks: list[tuple[Ints, int]], arguments: Any
     ) -> Iterator[Any]:
-        with one_blas_thread():
-            yield from in_threads(lambda task: function(self, *task, *arguments), tasks)
+        # A few tasks at a time, so that nothing runs, or holds BLAS back, while the caller has
+        # control: it may stop asking.
+        step = max(1, 32_000_000 // self.task_size, 2 * core_count())
+        for first in range(0, len(tasks), step):
+            with one_blas_thread():
+                some = tasks[first : first + step]
+                results = list(in_threads(lambda task: function(self, *task, *arguments), some))
+            yield from results
 
 
 def read_only(array: Floats) -> Floats:
@@ -166,6 +172,12 @@ def read_only(array: Floats) -> Floats:
     view = np.asarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def hashed(values: Floats) -> Ints:
+    """Each value's bits, mixed so that salted sums of them tell rows apart."""
+    bits = (values + 0.0).view(np.uint64)  # Adding makes −0.0 equal 0.0.
+    return (bits ^ (bits >> np.uint64(32))) + np.uint64(1)
 
 
 def salt(count: int) -> Ints:

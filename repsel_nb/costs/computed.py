@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..workers import configured_jobs, spread
-from .base import Costs, Survey, find_twins, salt
+from .base import Costs, Survey, find_twins, hashed, salt
 from .dense import DenseCosts
 from .metrics import Metric
 
@@ -61,9 +61,8 @@ class ComputedCosts(Costs):
         if not (metric.by_products or metric.is_distance):
             return super().survey
         # These metrics need no pass: a point is nearest to itself, and equal points are twins.
-        points = self.points + 0.0
-        bits = points.view(np.uint64)
-        hashes = (bits ^ (bits >> np.uint64(32))) @ salt(points.shape[1])
+        points = self.points
+        hashes = hashed(points) @ salt(points.shape[1])
         twin = find_twins(hashes, lambda a, b: (points[a] == points[b]).all(axis=1))
         # No pair is further apart than the way through one centre.
         radii = np.sqrt(points[:, -2]) if metric.by_products else self.block(np.arange(1))[0]

@@ -24,8 +24,9 @@ class TooManyEntriesError(ValueError):
     def __str__(self) -> str:
         count, limit = self.args
         return (
-            f"This problem needs over {count:,} pairs in memory at once, and the limit is "
-            f"{limit:,}: too many rows are about equally good for each target. Ask for k "
+            f"This problem needs over {count:,} pairs in memory at once and is still growing, "
+            f"and the limit is {limit:,}: "
+            "too many rows are about equally good for each target. Ask for k "
             "representatives, raise lam, or select from a sample."
         )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiled import kernel
-from .base import Costs, Survey, find_twins, salt
+from .base import Costs, Survey, find_twins, hashed, salt
 from .lists import Entries, Lists
 
 
@@ -52,8 +52,7 @@ class SparseCosts(Costs):
         start, target, cost = self.by_row
         highest = np.full(self.shape[1], -np.inf)
         np.maximum.at(highest, target, cost)
-        bits = (cost + 0.0).view(np.uint64)
-        mixed = ((bits ^ (bits >> np.uint64(32))) + np.uint64(1)) * salt(self.shape[1])[target]
+        mixed = hashed(cost) * salt(self.shape[1])[target]
         running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
         twin = find_twins(np.diff(running[start]), self._equal_rows)
         has_forbidden = len(cost) < self.shape[0] * self.shape[1]

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from ..inputs.source import MetricLike
-from ..solvers.program import Budget
+from ..solvers.budget import Budget
 from .request import Request
 from .result import Selection
 from .session import Session, warned

@@ -11,7 +11,7 @@ from ..arrays import Floats, Ints
 from ..inputs.numbers import as_numbers, checked_number
 from ..inputs.source import MetricLike
 from ..reporting import progress, summary_html
-from ..solvers.program import Budget
+from ..solvers.budget import Budget
 from .extremes import is_large, lam_range
 from .plateaus import Plateau, curved_plateaus, linear_plateaus
 from .request import Request

@@ -13,7 +13,8 @@ from ..inputs.problem import Problem
 from ..inputs.source import MetricLike, read_source
 from ..reporting import warn
 from ..solvers import solve_as_printed, solve_binary, solve_convex
-from ..solvers.program import ROUNDING, Answer, Budget, Program
+from ..solvers.budget import Budget
+from ..solvers.program import ROUNDING, Answer, Program
 from ..solvers.start import between
 from .assembly import assemble
 from .request import Request, is_squared
@@ -160,10 +161,12 @@ def _solve(program: Program, request: Request, budget: Budget, start: Any) -> An
 
 def warned(selection: Selection, request: Request) -> Selection:
     if selection.gap > max(request.tolerable_gap, ROUNDING):
+        may_go_on = request.time_limit is not None or (request.is_binary and request.tol is None)
         warn(
             f"The solver stopped with a gap of {percent(selection.gap)}, above "
             f"{percent(request.tolerable_gap)}. The answer is feasible and its bound holds. "
-            "Give a longer time_limit to go further, or a larger tol to accept it."
+            f"Give {'time_limit more seconds to go further, or ' if may_go_on else ''}a larger tol "
+            "to accept it."
         )
     return selection
 

@@ -12,7 +12,8 @@ from ..arrays import Floats, Ints
 from ..compiled import kernel
 from ..costs.leaves import WIDTH
 from ..costs.tree import TreeCosts
-from .program import Budget, Program
+from .budget import Budget
+from .program import Program
 
 # A leaf's points are shared among this many of the centres nearest to it.
 NEIGHBOURS = 7

@@ -6,15 +6,16 @@ import numpy as np
 
 from ..costs.lists import entry_limit
 from .branching import Tree
+from .budget import Budget
 from .incumbent import Incumbent
-from .program import Answer, Budget, Program
+from .program import Answer, Program
 from .relaxation import Relaxation
 from .start import Iterate
 
 MAX_ROOT_ROUNDS, MAX_ROOT_STALLS = 200, 4
 # Swaps and branching take turns, with this much work at first. Where a tree would not fit, the
 # search ends after the last turn.
-FIRST_TURN, LAST_TURN = 3e7, 4e9
+FIRST_TURN, LAST_TURN = 5e6, 1e10
 
 
 class Search:
@@ -52,7 +53,7 @@ class Search:
         if best.value == np.inf:
             best.offer(program.completed(dual.rows[dual.y > 0.5]))
         if not self.is_finished:
-            best.polish(dual, min(0.3 * budget.spent, 2e8))
+            best.polish(dual, min(0.5 * budget.spent, 3e8))
         while not self.is_finished and not budget.is_spent and best.polish(dual, 0):
             pass
         turn = FIRST_TURN

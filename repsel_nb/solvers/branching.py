@@ -10,8 +10,9 @@ from ..arrays import Floats, Ints
 from ..compiled import kernel
 from ..costs.lists import Lists
 from . import ascent
+from .budget import Budget
 from .incumbent import Incumbent
-from .program import Budget, verdicts
+from .program import verdicts
 from .relaxation import Relaxation
 from .swaps import SwapSearch
 

@@ -9,10 +9,11 @@ from ..inputs.numbers import listing
 from ..inputs.problem import Problem
 from ..inputs.source import Source
 from .binary import Search
-from .program import Budget, Program
+from .budget import Budget
+from .program import Program
 from .start import first_iterate
 
-# What a search with no tolerance and no time limit may spend on deciding, about 5 s.
+# What a search with no tolerance and no time limit may spend on deciding.
 FIXED_WORK = 5e9
 
 

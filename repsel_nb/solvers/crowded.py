@@ -1,7 +1,7 @@
-"""A head start for the 0/1 search when each representative has hundreds of points in few
-dimensions. So many rows are then nearly as good as the best that listing them would not pay.
+"""A head start when each representative has hundreds of points in few dimensions.
 
-A coarse version of the problem gives places and prices. Annealing refines the places, and a
+So many rows are then nearly as good as the best that listing them would not pay. A
+coarse version of the problem gives places and prices. Annealing refines the places, and a
 smoothed ascent the prices.
 """
 
@@ -15,7 +15,8 @@ from ..inputs.problem import Problem
 from ..inputs.source import Source
 from .annealing import anneal
 from .binary import Search
-from .program import Budget, Program
+from .budget import Budget
+from .program import Program
 from .smoothing import smoothed_ascent
 from .start import Iterate, first_iterate
 

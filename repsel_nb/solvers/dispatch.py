@@ -4,17 +4,18 @@ import numpy as np
 
 from ..costs.tree import TreeCosts
 from .binary import Search
+from .budget import Budget
 from .cover import find_cover
 from .linear import solve_linear
 from .newton import solve_squared
-from .program import Answer, Budget, Program
+from .program import Answer, Program
 from .relaxation import Relaxation
 from .start import Iterate
 
-# A 0/1 search with no tolerance and no time limit gets a little work for every pair, about
-# 1 ns a unit. It then draws on each reserve only for as long as that reserve's gap is not met.
+# A 0/1 search with no tolerance and no time limit gets a little work for every pair. It then
+# draws on each reserve, a gap and its work, only for as long as that gap is not met.
 BASE_WORK, WORK_PER_PAIR, MAX_WORK = 7e6, 3, 6e8
-RESERVES = [(0.004, 5e8), (0.009, 3e9)]
+RESERVES = [(0.0048, 5e8), (0.009, 3e9)]
 
 
 def solve_convex(program: Program, tol: float, budget: Budget, start: Iterate | None) -> Answer:
@@ -23,7 +24,8 @@ def solve_convex(program: Program, tol: float, budget: Budget, start: Iterate | 
         return program.settled()
     if program.squared:
         return solve_squared(Relaxation(program, budget, start), tol)
-    search = _head_start(program, tol, budget)
+    # A neighbouring answer is the better start for an exact solve, but not for a rough one.
+    search = None if start and tol < 1e-3 else _head_start(program, tol, budget)
     if search:
         return solve_linear(search.dual, tol, search.best.answer)
     return solve_linear(Relaxation(program, budget, start), tol)
@@ -39,12 +41,12 @@ def solve_binary(
     n_pairs = program.problem.costs.n_pairs
     if fixed_work:
         budget.work = min(BASE_WORK + WORK_PER_PAIR * n_pairs, MAX_WORK)
-    search = None
     if program.k == 1 and not program.problem.costs.survey.has_forbidden:
-        search = _single(program, tol, budget)
-    elif (search := _head_start(program, tol, budget)) and fixed_work:
-        if search.answer().is_within(RESERVES[-1][0], search.bound):
-            return search.answer()
+        search: Search | None = _single(program, tol, budget)
+    else:
+        search = _head_start(program, tol, budget)
+    if search and fixed_work and search.answer().is_within(RESERVES[-1][0], search.bound):
+        return search.answer()
     search = search or Search(program, tol, budget, start)
     if cover is not None:
         search.best.offer(cover)

@@ -15,7 +15,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..costs.base import salt
 from ..costs.lists import Lists
-from .program import Budget
+from .budget import Budget
 
 
 class Steps(NamedTuple):

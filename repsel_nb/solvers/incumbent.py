@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .program import ROUNDING, WORK_AT_ONCE, Answer, Program
+from .budget import WORK_AT_ONCE
+from .program import ROUNDING, Answer, Program
 from .relaxation import Relaxation, leading
 from .swaps import SwapSearch
 

@@ -8,9 +8,9 @@ from ..arrays import Floats, Ints
 from ..costs.base import salt
 from ..costs.lists import Lists
 from . import ascent, highs
+from .finish import finished
 from .program import ROUNDING, Answer, Program
 from .relaxation import Relaxation
-from .swaps import SwapSearch
 
 MAX_ROUNDS, MAX_STALLS = 400, 12
 # The simplex method is given no more pairs than this.
@@ -42,25 +42,6 @@ def solve_linear(dual: Relaxation, tol: float, known: Answer | None = None) -> A
         last = _filled(dual.program, dual.rows, dual.lists, dual.cut, _without_dust(dual.y))
         best = _better(best, last)
     return finished(best, dual, tol)
-
-
-def finished(best: Answer, dual: Relaxation, tol: float) -> Answer:
-    """The answer with its bound; a 0/1 one, if rounding and swaps find one that is as good."""
-    if best.Z is not None:
-        program = dual.program
-        fees = program.fees[dual.rows]
-        if program.squared:  # The fee for a row as large as the targets that it reaches.
-            reach, _ = ascent.describe(*dual.lists, program.weights, dual.prices, dual.y)
-            fees = fees * np.sqrt(reach[:-1])
-        search = SwapSearch(dual.lists, program.weights, dual.cut, fees, -1)
-        is_open = search.rounded(dual.y / (dual.y.max(initial=0) + 1e-300) / 2, dual.prices)
-        if not program.squared:
-            search.improve(is_open)
-        whole = program.evaluate(dual.rows[is_open])
-        if whole.is_within(tol, dual.pricing.bound) or whole.value <= best.value:
-            best = whole
-    best.bound, best.start = dual.pricing.bound, dual.iterate()
-    return best
 
 
 def _read_off(dual: Relaxation, value: float, tol: float) -> Answer:

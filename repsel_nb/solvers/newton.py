@@ -17,7 +17,7 @@ from scipy import sparse
 
 from ..arrays import Floats, Ints
 from ..compiled import kernel
-from .linear import finished
+from .finish import finished
 from .program import ROUNDING, Answer
 from .relaxation import Relaxation
 
@@ -94,6 +94,8 @@ def _newton_step(dual: Relaxation, point: Point, damping: float) -> tuple[Point,
         stepped = _evaluate(dual, trial)
         if stepped.value <= point.value * (1 + 1e-14):
             return stepped, max(damping / 10, 1e-10)
+        if dual.budget.is_late:
+            break
         damping = max(damping * 10, 1e-4)
     return point, 1e-2
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .program import Budget, Program, verdicts
+from .budget import Budget
+from .program import Program, verdicts
 
 # With fewer pairs than this, reading every row is quicker than choosing among them.
 SMALL = 1_500_000
@@ -84,8 +85,7 @@ class Pricing:
 
     def bounds_if_open(self) -> Floats:
         """Per row, a bound on the solutions that choose it."""
-        k = -1 if self.program.k is None else self.program.k
-        taken, if_open, _ = verdicts(self.bound_loads - self.program.fees, k)
+        taken, if_open, _ = verdicts(self.bound_loads - self.program.fees, self.program.row_limit)
         return self.program.weights @ self.bound_prices - taken + if_open
 
     def _move_to(self, prices: Floats) -> None:

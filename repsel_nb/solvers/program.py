@@ -1,7 +1,5 @@
 """One question about a problem (a λ or a k, and a norm), and an answer to it."""
 
-import math
-import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,14 +10,11 @@ from scipy import sparse
 from ..arrays import Floats, Ints
 from ..costs.lists import Lists
 from ..inputs.problem import Problem
-from ..reporting import QUIET_SECONDS, progress
 
 # Relative differences below this are rounding, so a gap this small is a proof.
 ROUNDING = 1e-10
 # A z_ij below this is what is left of a zero after rounding.
 DUST = 1e-11
-# A kernel cannot be interrupted, so it is given no more work than this. A unit is about 1 ns.
-WORK_AT_ONCE = 1e8
 
 
 class Program:
@@ -55,6 +50,11 @@ class Program:
             self.cap = np.minimum(self.cap, problem.nearest(self.free_rows)[0])
         self.cap[self.weights == 0] = 0.0
         self.ceiling = np.minimum(self.cap, self._unreachable_prices())
+
+    @property
+    def row_limit(self) -> int:
+        """`k` as kernels take it: negative if the number of rows is free."""
+        return -1 if self.k is None else self.k
 
     @cached_property
     def typical_fee(self) -> float:
@@ -164,59 +164,6 @@ class Answer:
 
     def is_within(self, tol: float, bound: float) -> bool:
         return self.value < np.inf and self.value - bound <= max(tol, ROUNDING) * self.value
-
-
-class Budget:
-    """When to stop: at a time, after an amount of work, or never.
-
-    Work counts the pairs that kernels visit, so a search that it stops is repeatable.
-    """
-
-    def __init__(self, seconds: float | None = None, work: float = math.inf) -> None:
-        self.deadline = math.inf if seconds is None else time.perf_counter() + seconds
-        self.work, self.spent = work, 0.0
-        self.bar: Any = None
-        self.gap = 1.0
-        self.started = time.perf_counter()
-
-    def __enter__(self) -> "Budget":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self.bar is not None:
-            self.bar.close()
-
-    def part(self, work: float) -> "Budget":
-        """A budget for a side problem, with the same deadline."""
-        return Budget(self.seconds_left, work)
-
-    def spend(self, work: float) -> None:
-        self.work -= work
-        self.spent += work
-
-    def report(self, bound: float = 0.0, value: float = math.inf) -> None:
-        """Show the gap closing, once the solve has proved long."""
-        if 0 < value < math.inf:
-            self.gap = min(max(1 - bound / value, 1e-6), 1.0)
-        if time.perf_counter() - self.started < QUIET_SECONDS:
-            return
-        if self.bar is None:
-            layout = "{desc}: {bar} {elapsed}{postfix}"
-            self.bar = progress(desc="Closing the gap", delay=0, total=6, bar_format=layout)
-        self.bar.set_postfix_str(f"gap {self.gap:.4%}", refresh=False)
-        self.bar.update(-math.log10(self.gap) - self.bar.n)
-
-    @property
-    def seconds_left(self) -> float:
-        return self.deadline - time.perf_counter()
-
-    @property
-    def is_late(self) -> bool:
-        return self.seconds_left <= 0
-
-    @property
-    def is_spent(self) -> bool:
-        return self.work <= 0 or self.is_late
 
 
 def row_norms(Z: Any, weights: Floats, squared: bool) -> Floats:

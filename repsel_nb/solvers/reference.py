@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from ..costs.lists import Entries, sorted_lists
+from .budget import Budget
 from .cover import find_cover
-from .program import Answer, Budget, Program
+from .program import Answer, Program
 
 # Clarabel needs about 1.5 GB and half a minute at this size.
 MAX_PAIRS = 360_000
@@ -55,7 +56,7 @@ def solve_as_printed(program: Program, hard: bool, tol: float, budget: Budget) -
         answer = program.evaluate(rows[row_sizes.value > 0.5])
         answer.bound = max(printed.solver_stats.extra_stats.mip_dual_bound * unit, 0.0)
         return answer
-    answer = _without_dust(program, rows, D * unit, Z.value)
+    answer = _cleaned(program, rows, D * unit, Z.value)
     # The multipliers of "each column sums to 1" are the prices, and they prove the answer.
     prices = -constraints[0].dual_value * unit / np.where(w > 0, w, 1.0)
     prices = np.clip(prices, 0.0, program.ceiling)
@@ -75,7 +76,7 @@ def _options(program: Program, hard: bool, tol: float, budget: Budget) -> dict[s
     return options | {"solver": "HIGHS"} | ({"mip_rel_gap": tol, "mip_abs_gap": 0} if hard else {})
 
 
-def _without_dust(program: Program, rows: Any, D: Any, Z: Any) -> Answer:
+def _cleaned(program: Program, rows: Any, D: Any, Z: Any) -> Answer:
     """An interior-point method leaves every entry slightly positive."""
     Z = np.where((Z > 1e-7) & (Z.max(axis=1, keepdims=True) > 1e-5) & (np.inf > D), Z, 0.0)
     total = Z.sum(axis=0)

@@ -4,9 +4,10 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Mask
 from . import ascent
+from .budget import WORK_AT_ONCE, Budget
 from .pace import Pace
 from .pricing import Pricing
-from .program import WORK_AT_ONCE, Budget, Program, verdicts
+from .program import Program, verdicts
 from .start import Iterate, adapted, first_iterate
 
 # A target's list reaches this many of its shares of a fee past its price.
@@ -43,26 +44,24 @@ class Relaxation:
     lists : per target, the working rows that cost less than its `cut`
     pricing : the loads and bounds that the prices have given
     needs_rows : whether the working rows are still too few to learn anything from
+    is_full : whether rows that are needed did not fit
     """
 
     def __init__(self, program: Program, budget: Budget, start: Iterate | None) -> None:
         self.program, self.budget, self.rng = program, budget, np.random.default_rng(0)
+        self.k = program.row_limit
         self.pricing, self.pace = Pricing(program, budget, self.rng), Pace()
         self.order = np.arange(len(program.weights), dtype=np.uint32)
         at = first_iterate(program, self.rng) if start is None else adapted(start, program)
         self.rows, self.y, self.prices, self.share, self.fee = at
         self.needs_rows = start is None
-        self._margin = MARGIN * self.share
+        self.is_full = False
+        self._margin_in_shares, self._margin = MARGIN, MARGIN * self.share
         self._idle = np.zeros(len(self.rows), np.int64)
         self._list_pairs()
 
     def iterate(self) -> Iterate:
         return Iterate(self.rows, self.y.copy(), self.prices.copy(), self.share, self.fee)
-
-    @property
-    def k(self) -> int:
-        """The number of rows as kernels take it: negative if it is free."""
-        return -1 if self.program.k is None else self.program.k
 
     @property
     def common_fee(self) -> float:
@@ -119,13 +118,17 @@ class Relaxation:
         fees = np.append(program.fees[self.rows], 0.0)[owner] + self.common_fee
         share = fees / (np.sqrt(size) if program.squared else size)
         self.share = np.where(owner < len(self.rows), share, self.share)
-        narrower = np.maximum(MARGIN * self.share, self._margin / 2)
+        # In many dimensions a little margin takes in nearly every row, to no purpose.
+        if len(self.lists.row) > max(6 * reach.sum() / weights.mean(), 200_000):
+            self._margin_in_shares = max(self._margin_in_shares / 2, MARGIN / 64)
+        narrower = np.maximum(self._margin_in_shares * self.share, self._margin / 2)
         self._margin = np.where(pinched, 4 * self._margin, narrower)
         cut = self._next_cut()
         if len(program.problem.that_fit(self.rows[staying], added, cut, 0.5)) < len(added):
             staying = self.y > 0
             added = program.problem.that_fit(self.rows[staying], added, cut, 0.5)
             if not len(added):
+                self.is_full = True
                 return False
         self.rows = np.concatenate([self.rows[staying], added])
         self.y = np.concatenate([self.y[staying], np.zeros(len(added))])

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask
 from ..compiled import kernel
 from ..costs.lists import Lists, transposed
-from .program import WORK_AT_ONCE
+from .budget import WORK_AT_ONCE
 
 
 class Assignment(NamedTuple):
@@ -125,6 +125,15 @@ def _search(
     leeway: Floats,
     work_limit: float,
 ) -> int:
+    """`SwapSearch.improve`; returns the work done. Each turn of the loop carries out the pending
+    `flips` of rows, and then chooses the next by the first of these that applies:
+
+    1. close a row whose fee exceeds its loss;
+    2. look at the next closed row, and add it or swap it in if that gains;
+    3. no row gains: release the rows that the last kick held open (`forced`) or closed (`barred`);
+    4. the kick lost too much: go back to `best_open`;
+    5. keep this solution, and kick again or stop.
+    """
     start, target, cost = by_row
     is_open, owner, nearest, second, loss, changed = state
     n_rows, n_targets = len(fees), len(cut)
@@ -161,18 +170,18 @@ def _search(
             for r in flips[:n_flips]:
                 served = target[start[r] : start[r + 1]]
                 value += _reassign(served, lists, weights, cut, state, move)
-                work += len(served) * (4 + len(cost) // (2 * n_targets))
+                work += len(served) * (12 + len(cost) // n_targets)
             cheapest, cheapest_loss = -1, np.inf
             for r in range(n_rows):
                 if is_open[r] and r != forced and loss[r] - fees[r] < cheapest_loss:
                     cheapest, cheapest_loss = r, loss[r] - fees[r]
-            work += n_rows
+            work += 4 * n_rows
             n_flips, quiet, stale = 0, 0, False
             if undoing:  # Back at a known local optimum.
                 for r in range(n_rows):
                     checked[r], gains[r] = move + 1, best_gains[r]
                 quiet, undoing, value = n_rows, False, best_value
-        if work > work_limit + WORK_AT_ONCE + 20 * len(cost):  # A long descent can be resumed.
+        if work > work_limit + WORK_AT_ONCE + 50 * len(cost):  # A long descent can be resumed.
             return work
         least = 1e-12 * value + 1e-300
         if cheapest_loss < -least and cheapest >= 0:
@@ -195,7 +204,7 @@ def _search(
                     n_touched += 1
                 gain += weights[j] * max(nearest[j] - cost[p], 0.0)
                 rescued[r] += weights[j] * max(second[j] - max(nearest[j], cost[p]), 0.0)
-            work += start[i + 1] - start[i]
+            work += 3 * (start[i + 1] - start[i])
             checked[i], gains[i] = move + 1, gain
             leaving, price = (-1, 0.0) if may_add else (cheapest, cheapest_loss)
             for r in touched[:n_touched]:

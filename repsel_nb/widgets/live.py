@@ -9,7 +9,7 @@ from typing import Any
 import traitlets
 from anywidget import AnyWidget
 
-from ..solvers.program import Budget
+from ..solvers.budget import Budget
 from .still import Pictured
 from .wire import asset
 
