@@ -38,14 +38,18 @@ CALLS = {
 }
 
 
+def now():
+    return time.process_time(), time.thread_time()
+
+
 @contextmanager
 def interrupt_after(seconds, every=0.01):
     """Yields the times at which Python could have heard a signal, and raises at the last."""
-    times = [time.process_time()]
+    times = [now()]
 
     def hear(*_):
-        times.append(time.process_time())
-        if times[-1] - times[0] > seconds:
+        times.append(now())
+        if times[-1][0] - times[0][0] > seconds:
             signal.setitimer(signal.ITIMER_PROF, 0)
             raise KeyboardInterrupt
 
@@ -56,7 +60,7 @@ def interrupt_after(seconds, every=0.01):
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, previous)
-        times.append(time.process_time())
+        times.append(now())
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -66,7 +70,9 @@ def test_an_interrupt_is_heard_soon_and_the_next_call_works(name):
     with pytest.raises(KeyboardInterrupt), interrupt_after(1) as times:  # noqa: PT012
         while True:  # However fast the machine is.
             call(slow)
-    assert np.diff(times).max() < max(core_count(), 1.5)
+    in_all_threads, in_this_one = np.diff(times, axis=0).max(axis=0)
+    assert in_this_one < 1
+    assert in_all_threads < 1 + core_count()
     assert repr(call(quick)) == before
 
 
