@@ -4,13 +4,14 @@ A pair matters only if d_ij < u_j, so a row skips every box that lies further aw
 highest price in it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiled import kernel
+from ..workers import in_threads
 from .computed import ComputedCosts
 from .leaves import WIDTH, Leaves, split_into_leaves
 from .lists import Entries
@@ -32,7 +33,7 @@ class TreeCosts(ComputedCosts):
     def __init__(self, costs: ComputedCosts) -> None:
         super().__init__(costs.metric, costs.points)
         self.survey = costs.survey
-        self.task_size = 100_000_000  # Counted before pruning.
+        self.task_size = max(100_000_000, 2000 * self.shape[1])  # Counted before pruning.
         self.coordinates = np.ascontiguousarray(costs.points[:, :-2])
         self.is_squared = costs.metric.name == "sqeuclidean"
         self.leaves = split_into_leaves(self.coordinates)
@@ -46,21 +47,27 @@ class TreeCosts(ComputedCosts):
         order = np.argsort(self.rank[rows])  # Neighbouring rows read the same leaves.
         arguments = *self._limits(floor + prices), self.leaves.arranged(weights), squared
         loads = np.empty(len(rows))
-        loads[order] = np.concatenate(list(self._map(_on_points, rows[order], _loads, *arguments)))
+        loads[order] = np.concatenate(list(self._map(_loads_of, rows[order], *arguments)))
         return loads
 
     @property
     def row_work(self) -> float:
-        return 500 + self.shape[1] / 50
+        return 500 + min(self.shape[1], 100_000) / 50
 
     def coverage(self, floor: Floats, prices: Floats, rows: Ints, y: Floats) -> Floats:
         """For every target, the sum of y_i over those of `rows` that are cheaper than its price."""
-        parts = self._map(_on_points, rows, _coverage, *self._limits(floor + prices), y)
-        return self.leaves.restored(sum(parts, np.zeros(self.leaves.members.shape)))
+        arguments = self.leaves, self.is_squared, *self._limits(floor + prices)
+
+        def part(at: slice) -> Floats:
+            return _coverage(self.coordinates[rows[at]], y[at], *arguments)
+
+        # Few parts, since each has a sum per target; and always two, so that results repeat.
+        half = len(rows) // 2
+        return self.leaves.restored(np.add(*in_threads(part, [slice(half), slice(half, None)])))
 
     def entries(self, rows: Ints, floor: Floats, cut: Floats) -> Iterator[Entries]:
         arguments = *self._limits(floor + cut), self.leaves.arranged(floor)
-        step = max(1, 20_000_000 // self.shape[1])  # However few pairs are pruned, these fit.
+        step = max(20, 20_000_000 // self.shape[1])  # However few pairs are pruned, these fit.
         for first in range(0, len(rows), step):
             points = self.coordinates[rows[first : first + step]]
             yield Entries(*_entries(points, first, self.leaves, self.is_squared, *arguments))
@@ -74,10 +81,8 @@ class TreeCosts(ComputedCosts):
         return arranged, self.leaves.reach(arranged, self.is_squared)
 
 
-def _on_points(
-    costs: TreeCosts, rows: Ints, first: int, function: Callable[..., Any], *arguments: Any
-) -> Any:
-    return function(costs.coordinates[rows], first, costs.leaves, costs.is_squared, *arguments)
+def _loads_of(costs: TreeCosts, rows: Ints, _: int, *arguments: Any) -> Floats:
+    return _loads(costs.coordinates[rows], costs.leaves, costs.is_squared, *arguments)
 
 
 @kernel
@@ -123,7 +128,6 @@ def _within_reach(rows: Floats, i: int, leaves: Leaves, reach: Reach, scratch: I
 @kernel
 def _loads(
     rows: Floats,
-    _: int,
     leaves: Leaves,
     is_squared: bool,
     prices: Floats,
@@ -148,18 +152,17 @@ def _loads(
 @kernel
 def _coverage(
     rows: Floats,
-    first: int,
+    y: Floats,
     leaves: Leaves,
     is_squared: bool,
     prices: Floats,
     reach: Reach,
-    y: Floats,
 ) -> Floats:
     points, axes = leaves.points, leaves.axes
     coverage, scratch = np.zeros(prices.shape), np.empty((3, len(points) + 1), np.uint64)
     limits = prices if is_squared else prices * prices  # Comparing squares spares the roots.
     for i in range(len(rows)):
-        opening = y[first + i]
+        opening = y[i]
         for found in range(_within_reach(rows, i, leaves, reach, scratch)):
             leaf = scratch[0, found]
             for j in range(points.shape[2]):

@@ -83,6 +83,15 @@ class Problem:
         count = sum(len(part.row) for part in self.costs.entries(sample, self.floor, cut))
         return count * len(rows) / max(len(sample), 1)
 
+    def narrowing(self, rows: Ints, prices: Floats, margin: Floats, share: float) -> float:
+        """The factor on `margin` at which these rows' lists take this share of their limit."""
+        factor = 1.0
+        while factor > 1e-3:
+            if len(self.that_fit(rows[:0], rows, prices + factor * margin, share)) == len(rows):
+                break
+            factor /= 2
+        return factor
+
     def that_fit(self, needed: Ints, optional: Ints, cut: Floats, share: float) -> Ints:
         """As many of the `optional` rows as leave lists within this share of their limit."""
         room = share * entry_limit(self.n_targets)

@@ -75,7 +75,9 @@ class Incumbent:
         cluster = owner[problem.home[hopeful]]
         near = leading(cluster, -paying[problem.home[hopeful]], NEAREST)
         loaded = leading(cluster, (dual.pricing.bound_loads - program.fees)[hopeful], MOST_LOADED)
-        cut = np.minimum(np.maximum(paying, dual.prices) + dual.share, program.ceiling)
+        level = np.maximum(paying, dual.prices)
+        margin = dual.share * problem.narrowing(chosen, level, dual.share, 0.15)
+        cut = np.minimum(level + margin, program.ceiling)
         others = np.setdiff1d(np.append(dual.rows[dual.y > 0], hopeful[near | loaded]), chosen)
         rows = np.union1d(chosen, problem.that_fit(chosen, dual.rng.permutation(others), cut, 0.3))
         lists = problem.below(rows, cut)

@@ -78,6 +78,7 @@ def _options(program: Program, hard: bool, tol: float, budget: Budget) -> dict[s
 
 def _cleaned(program: Program, rows: Any, D: Any, Z: Any) -> Answer:
     """An interior-point method leaves every entry slightly positive."""
+    Z = Z * (program.weights > 0)  # A target of no weight has no say in the rows.
     Z = np.where((Z > 1e-7) & (Z.max(axis=1, keepdims=True) > 1e-5) & (np.inf > D), Z, 0.0)
     total = Z.sum(axis=0)
     Z /= np.where(total > 1 - 1e-4, total, 1.0)

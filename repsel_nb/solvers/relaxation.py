@@ -58,6 +58,12 @@ class Relaxation:
         self.is_full = False
         self._margin_in_shares, self._margin = MARGIN, MARGIN * self.share
         self._idle = np.zeros(len(self.rows), np.int64)
+        # A first guess can be so high that its lists would not fit.
+        paying = self.prices - self.share
+        factor = program.problem.narrowing(self.rows, paying, self.share + self._margin, 0.25)
+        if factor < 1:
+            self.prices = np.maximum(paying + factor * self.share, 0.0)
+            self._margin *= factor
         self._list_pairs()
 
     def iterate(self) -> Iterate:
@@ -123,6 +129,9 @@ class Relaxation:
             self._margin_in_shares = max(self._margin_in_shares / 2, MARGIN / 64)
         narrower = np.maximum(self._margin_in_shares * self.share, self._margin / 2)
         self._margin = np.where(pinched, 4 * self._margin, narrower)
+        self._margin *= program.problem.narrowing(
+            self.rows[staying], self.prices, self._margin, 0.4
+        )
         cut = self._next_cut()
         if len(program.problem.that_fit(self.rows[staying], added, cut, 0.5)) < len(added):
             staying = self.y > 0
