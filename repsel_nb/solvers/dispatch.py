@@ -14,8 +14,10 @@ from .start import Iterate
 
 # A 0/1 search with no tolerance and no time limit gets a little work for every pair. It then
 # draws on each reserve, a gap and its work, only for as long as that gap is not met.
-BASE_WORK, WORK_PER_PAIR, MAX_WORK = 7e6, 3, 6e8
+BASE_WORK, WORK_PER_PAIR, MAX_WORK = 1.5e7, 3, 6e8
 RESERVES = [(0.0048, 2e8), (0.009, 1e9)]
+# A search that took this much work to begin with gets no reserve.
+LONG_SEARCH = 5e9
 
 
 def solve_convex(program: Program, tol: float, budget: Budget, start: Iterate | None) -> Answer:
@@ -51,8 +53,8 @@ def solve_binary(
     if cover is not None:
         search.best.offer(cover)
     answer = search.run()
-    for gap, work in RESERVES if fixed_work else []:
-        if not answer.is_within(gap, answer.bound) and work > budget.spent / 20:
+    for gap, work in RESERVES if fixed_work and budget.spent < LONG_SEARCH else []:
+        if not answer.is_within(gap, answer.bound):
             search.best.tol, budget.work = gap, work
             answer = search.run()
     return answer
