@@ -36,7 +36,8 @@ def core_count() -> int:
 
 
 @cache
-def _thread_pools() -> Any:
+def _thread_pools(has_scipy: bool) -> Any:
+    """The BLAS libraries now loaded. SciPy brings one of its own, so it changes the answer."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
@@ -50,7 +51,7 @@ def one_blas_thread() -> Iterator[None]:
         yield
         return
     try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with _thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
             yield
     finally:
         _blas_lock.release()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..costs.tree import TreeCosts
+from ..workers import one_blas_thread
 from .binary import Search
 from .budget import Budget
 from .cover import find_cover
@@ -65,7 +66,8 @@ def _head_start(program: Program, tol: float, budget: Budget) -> Search | None:
         return None
     from .crowded import head_start  # SciPy's optimisers are slow to import.
 
-    return head_start(program, program.problem.costs, tol, budget)
+    with one_blas_thread():  # BLAS threads that spin after each product would starve the passes.
+        return head_start(program, program.problem.costs, tol, budget)
 
 
 def _single(program: Program, tol: float, budget: Budget) -> Search:
