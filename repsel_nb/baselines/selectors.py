@@ -12,7 +12,7 @@ from ..compiled import kernel
 from ..costs.dense import DenseCosts
 from ..inputs.numbers import checked_count
 from ..inputs.source import MetricLike, Source, read_source, refuse_invalid
-from ..selection.result import counted
+from ..wording import counted
 
 Seed = int | np.random.Generator | None
 

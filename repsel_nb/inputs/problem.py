@@ -7,15 +7,11 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..costs.base import Costs
-from ..costs.computed import ComputedCosts
-from ..costs.lists import Lists, entry_limit
-from ..costs.tree import MIN_POINTS, TreeCosts, suits_a_tree
+from ..costs.lists import Lists
+from ..costs.storage import quickest
 from .numbers import listing
 from .options import per_item, row_mask
 from .source import Source, refuse_invalid
-
-# Feature rows become a matrix up to this many pairs (290 MB), and are computed on demand beyond.
-STORE_LIMIT = 36_000_000
 
 
 class Problem:
@@ -63,7 +59,8 @@ class Problem:
         if (self.kept & self.banned).any():
             both = source.row_names(np.flatnonzero(self.kept & self.banned))
             raise ValueError(f"Rows cannot be both kept and banned: {listing(both)}.")
-        self.costs = _quickest(source) if costs is None else costs
+        self.costs = quickest(source.costs) if costs is None else costs
+        refuse_invalid(self.costs)
         self.floor, self.best_row = self._find_floor()
 
     def loads(
@@ -76,29 +73,6 @@ class Problem:
     def below(self, rows: Ints, cut: Floats) -> Lists:
         """For each target, those of `rows` that cost less than its cut, cheapest first."""
         return self.costs.below(rows, self.floor, cut)
-
-    def count_below(self, rows: Ints, cut: Floats) -> float:
-        """About how many pairs `below` would list, from a sample of the rows."""
-        sample = rows[:: len(rows) // 64 + 1]
-        count = sum(len(part.row) for part in self.costs.entries(sample, self.floor, cut))
-        return count * len(rows) / max(len(sample), 1)
-
-    def narrowing(self, rows: Ints, prices: Floats, margin: Floats, share: float) -> float:
-        """The factor on `margin` at which these rows' lists take this share of their limit."""
-        factor = 1.0
-        while factor > 1e-3:
-            if len(self.that_fit(rows[:0], rows, prices + factor * margin, share)) == len(rows):
-                break
-            factor /= 2
-        return factor
-
-    def that_fit(self, needed: Ints, optional: Ints, cut: Floats, share: float) -> Ints:
-        """As many of the `optional` rows as leave lists within this share of their limit."""
-        room = share * entry_limit(self.n_targets)
-        if (len(needed) + len(optional)) * self.n_targets <= room:
-            return optional
-        room -= self.count_below(needed, cut)
-        return optional[: int(max(room, 0) * len(optional) / (self.count_below(optional, cut) + 1))]
 
     def nearest(self, rows: Ints) -> tuple[Floats, Ints]:
         """Per target, its cheapest cost among `rows` and that row's position there, or inf, −1."""
@@ -135,14 +109,3 @@ class Problem:
                 "give an outlier_cost."
             )
         return np.where(np.isinf(floor), 0.0, floor), best_row
-
-
-def _quickest(source: Source) -> Costs:
-    costs = source.costs
-    if isinstance(costs, ComputedCosts):
-        if costs.shape[0] >= MIN_POINTS and suits_a_tree(costs):
-            refuse_invalid(costs)
-            return TreeCosts(costs)
-        costs = costs.stored() if costs.shape[0] ** 2 <= STORE_LIMIT else costs
-        refuse_invalid(costs)
-    return costs

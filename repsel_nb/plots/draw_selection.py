@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..arrays import Floats, Ints
 from ..selection import Selection
-from ..selection.result import counted
+from ..wording import counted
 from .groups import AS_TYPED, MAX_LEGEND, Groups
 from .images import Images
 from .palette import LINE, PALETTE, cluster_hues

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Ints
 from ..selection import Selection
-from ..selection.result import counted
+from ..wording import counted
 from .layout import Layout
 from .palette import cluster_hues
 

@@ -1,11 +1,11 @@
 """Representatives from pairwise dissimilarities (Elhamifar, Sapiro and Vidal)."""
 
-from .api import select
-from .path import LambdaPath, lambda_path
+from .api import lambda_path, select, thresholds
+from .path import LambdaPath
 from .plateaus import Plateau
 from .result import Selection
 from .session import Session
-from .theorems import Thresholds, thresholds
+from .theorems import Thresholds
 
 __all__ = [
     "LambdaPath",

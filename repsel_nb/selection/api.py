@@ -1,13 +1,21 @@
-"""`select`, the package's main entry point."""
+"""The entry points: `select`, `lambda_path` and `thresholds`."""
 
 import math
 from typing import Any
 
+import numpy as np
+
+from ..inputs.numbers import as_numbers, checked_number
 from ..inputs.source import MetricLike
 from ..solvers.budget import Budget
+from .extremes import is_large, lam_range
+from .path import LambdaPath
 from .request import Request
 from .result import Selection
 from .session import Session, warned
+from .theorems import Thresholds, thresholds_of
+
+DEFAULT_COUNT, COUNT_IF_LARGE = 50, 12
 
 
 def select(
@@ -104,3 +112,84 @@ def select(
         outlier_cost=outlier_cost,
     )
     return warned(session.answer(request, budget), request)
+
+
+def lambda_path(
+    data: Any,
+    *,
+    lams: Any = None,
+    q: float = math.inf,
+    hard: bool = False,
+    metric: MetricLike = None,
+    weights: Any = None,
+    row_costs: Any = None,
+    keep: Any = None,
+    ban: Any = None,
+    outlier_cost: Any = None,
+    tol: float | None = None,
+    time_limit: float | None = None,
+    solver: str = "auto",
+) -> LambdaPath:
+    """Select at many values of λ, each solve starting from its neighbour's.
+
+    A set of representatives that survives a wide range of λ is a natural choice: see `plateaus`,
+    or pass the path to `plot`.
+
+    Parameters
+    ----------
+    lams : sequence of positive numbers, optional
+        By default 50 values on a log scale, from every item to one representative. Beyond
+        6,000 items, 12 values that stop well short of every item.
+    time_limit : float
+        Seconds for the whole path.
+
+    The other arguments are those of `select`.
+
+    Examples
+    --------
+    >>> import repsel_nb as rs
+    >>> rs.lambda_path([0, 1, 2, 10, 11, 12], metric="euclidean").plateaus[0]
+    Plateau(2 representatives for lam in exactly [1, 26])
+    """
+    request = Request(q=q, hard=hard, tol=tol, time_limit=time_limit, solver=solver)
+    if lams is not None:
+        lams = as_numbers(lams, "lams")
+        if lams.ndim != 1 or not len(lams):
+            raise ValueError(f"lams must be a list of values of lam, but has shape {lams.shape}.")
+        lams = np.sort([checked_number(lam, "Each of lams") for lam in lams])
+    session = Session.of(
+        data,
+        metric,
+        weights=weights,
+        row_costs=row_costs,
+        keep=keep,
+        ban=ban,
+        outlier_cost=outlier_cost,
+    )
+    if lams is None:
+        count = COUNT_IF_LARGE if is_large(session.problem) else DEFAULT_COUNT
+        lams = np.geomspace(*lam_range(session, math.inf if hard else q), count)
+    path = LambdaPath(session, request, lams)
+    warned(max(path.selections, key=lambda selection: selection.gap), request)
+    return path
+
+
+def thresholds(
+    data: Any, *, q: float = math.inf, groups: Any = None, metric: MetricLike = None
+) -> Thresholds:
+    """The range of λ from every item to one representative, and where groups stay apart.
+
+    Parameters
+    ----------
+    data, q, metric
+        As in `select`.
+    groups : one label per item
+        Known clusters, for Definition 1 and Theorem 2.
+
+    Examples
+    --------
+    >>> import repsel_nb as rs
+    >>> rs.thresholds([0, 1, 5, 9, 10], metric="euclidean")
+    Thresholds(lambda_min=1, lambda_max=11.5, lambda_single=12)
+    """
+    return thresholds_of(Session.of(data, metric), q, groups, defer=True)

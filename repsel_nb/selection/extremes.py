@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..inputs.problem import STORE_LIMIT, Problem
+from ..costs.storage import STORE_LIMIT
+from ..inputs.problem import Problem
 from ..solvers.program import Program
 from .request import CONVEX_TOL, Request, is_squared
 from .scale import Scale, sample

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..arrays import Ints
-from .result import Selection, counted
+from ..wording import counted
+from .result import Selection
 
 Solver = Callable[[float], Selection]
 

@@ -1,7 +1,6 @@
 """What `select` returns."""
 
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, Context
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..inputs.source import Source, nearest_checked
 from ..reporting import summary_html
+from ..wording import counted, percent
 from .request import CONVEX_TOL
 
 
@@ -145,13 +145,3 @@ class Selection:
         if self.is_fractional:
             lines.append("Z is fractional: rows share targets. hard=True gives a 0/1 choice.")
         return lines
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def percent(share: float) -> str:
-    """Rounded up, so that "within" stays true: one digit below 0.1%, and two from there."""
-    rounding = Context(prec=1 if share < 1e-3 else 2, rounding=ROUND_CEILING)
-    return f"{rounding.create_decimal(f'{100 * share:.9g}'):f}%"

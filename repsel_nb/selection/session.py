@@ -16,9 +16,10 @@ from ..solvers import solve_as_printed, solve_binary, solve_convex
 from ..solvers.budget import Budget
 from ..solvers.program import ROUNDING, Answer, Program
 from ..solvers.start import between
+from ..wording import percent
 from .assembly import assemble
 from .request import Request, is_squared
-from .result import Selection, percent
+from .result import Selection
 from .scale import Scale
 
 # Earlier answers are kept up to this many targets in all, about 50 MB.

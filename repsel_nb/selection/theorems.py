@@ -13,7 +13,6 @@ from ..compiled import kernel
 from ..costs.base import Costs
 from ..inputs.options import group_codes
 from ..inputs.problem import Problem
-from ..inputs.source import MetricLike
 from .extremes import is_large, lambda_single
 from .request import is_squared
 from .session import Session
@@ -63,27 +62,6 @@ class Thresholds:
             names = ("lambda_c", "lambda_c_global", "lambda_block")
             shown += [f"{name}={getattr(self, name):.5g}" for name in names]
         return f"Thresholds({', '.join(shown)})"
-
-
-def thresholds(
-    data: Any, *, q: float = math.inf, groups: Any = None, metric: MetricLike = None
-) -> Thresholds:
-    """The range of λ from every item to one representative, and where groups stay apart.
-
-    Parameters
-    ----------
-    data, q, metric
-        As in `select`.
-    groups : one label per item
-        Known clusters, for Definition 1 and Theorem 2.
-
-    Examples
-    --------
-    >>> import repsel_nb as rs
-    >>> rs.thresholds([0, 1, 5, 9, 10], metric="euclidean")
-    Thresholds(lambda_min=1, lambda_max=11.5, lambda_single=12)
-    """
-    return thresholds_of(Session.of(data, metric), q, groups, defer=True)
 
 
 def thresholds_of(

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from ..costs.lists import entry_limit
+from . import memory
 from .branching import Tree
 from .budget import Budget
 from .incumbent import Incumbent
@@ -120,7 +121,7 @@ class Search:
         room = (best.value - pricing.bound) / weights
         cut = np.minimum(pricing.bound_prices + room, program.ceiling)
         limit = min(self.budget.work / 30, entry_limit(len(cut)) / 2)
-        if program.problem.count_below(rows, cut) > limit:
+        if memory.count_below(program.problem, rows, cut) > limit:
             return None
         lists = program.problem.below(rows, cut)
         self.budget.spend(12 * len(lists.row))

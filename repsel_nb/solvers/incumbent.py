@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints
+from . import memory
 from .budget import WORK_AT_ONCE
 from .program import ROUNDING, Answer, Program
 from .relaxation import Relaxation, leading
@@ -76,10 +77,12 @@ class Incumbent:
         near = leading(cluster, -paying[problem.home[hopeful]], NEAREST)
         loaded = leading(cluster, (dual.pricing.bound_loads - program.fees)[hopeful], MOST_LOADED)
         level = np.maximum(paying, dual.prices)
-        margin = dual.share * problem.narrowing(chosen, level, dual.share, 0.15)
+        margin = dual.share * memory.narrowing(problem, chosen, level, dual.share, 0.15)
         cut = np.minimum(level + margin, program.ceiling)
         others = np.setdiff1d(np.append(dual.rows[dual.y > 0], hopeful[near | loaded]), chosen)
-        rows = np.union1d(chosen, problem.that_fit(chosen, dual.rng.permutation(others), cut, 0.3))
+        rows = np.union1d(
+            chosen, memory.that_fit(problem, chosen, dual.rng.permutation(others), cut, 0.3)
+        )
         lists = problem.below(rows, cut)
         search = SwapSearch(lists, program.weights, cut, program.fees[rows], dual.k)
         is_open, odds = np.isin(rows, chosen), _kick_odds(dual, rows)

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..costs.base import salt
 from ..costs.lists import Lists
-from . import ascent, highs
+from . import ascent, highs, memory
 from .finish import finished
 from .program import ROUNDING, Answer, Program
 from .relaxation import Relaxation
@@ -84,7 +84,7 @@ def _solve_exactly(dual: Relaxation, tol: float) -> Answer:
     for _ in range(12):
         low = np.maximum(feasible - width, 0.0)
         high = np.minimum(dual.prices + width, program.ceiling)
-        if problem.count_below(rows, high) > MAX_EXACT_ENTRIES:
+        if memory.count_below(problem, rows, high) > MAX_EXACT_ENTRIES:
             break
         lists = problem.below(rows, high)
         solution = highs.vertex(lists, program.weights, program.fees[rows], low, high, dual.budget)

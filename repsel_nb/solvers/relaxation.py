@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
-from . import ascent
+from . import ascent, memory
 from .budget import WORK_AT_ONCE, Budget
 from .pace import Pace
 from .pricing import Pricing
@@ -60,7 +60,9 @@ class Relaxation:
         self._idle = np.zeros(len(self.rows), np.int64)
         # A first guess can be so high that its lists would not fit.
         paying = self.prices - self.share
-        factor = program.problem.narrowing(self.rows, paying, self.share + self._margin, 0.25)
+        factor = memory.narrowing(
+            program.problem, self.rows, paying, self.share + self._margin, 0.25
+        )
         if factor < 1:
             self.prices = np.maximum(paying + factor * self.share, 0.0)
             self._margin *= factor
@@ -129,13 +131,13 @@ class Relaxation:
             self._margin_in_shares = max(self._margin_in_shares / 2, MARGIN / 64)
         narrower = np.maximum(self._margin_in_shares * self.share, self._margin / 2)
         self._margin = np.where(pinched, 4 * self._margin, narrower)
-        self._margin *= program.problem.narrowing(
-            self.rows[staying], self.prices, self._margin, 0.4
+        self._margin *= memory.narrowing(
+            program.problem, self.rows[staying], self.prices, self._margin, 0.4
         )
         cut = self._next_cut()
-        if len(program.problem.that_fit(self.rows[staying], added, cut, 0.5)) < len(added):
+        if len(memory.that_fit(program.problem, self.rows[staying], added, cut, 0.5)) < len(added):
             staying = self.y > 0
-            added = program.problem.that_fit(self.rows[staying], added, cut, 0.5)
+            added = memory.that_fit(program.problem, self.rows[staying], added, cut, 0.5)
             if not len(added):
                 self.is_full = True
                 return False

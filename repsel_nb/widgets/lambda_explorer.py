@@ -12,7 +12,7 @@ from ..plots.draw_selection import draw_points
 from ..plots.palette import PALETTE
 from ..plots.points_scene import largest_first
 from ..selection.extremes import is_large
-from ..selection.result import counted
+from ..wording import counted
 from .items import Cards, checked_position, name_of, shortened
 from .lambda_state import LambdaState
 from .live import Control, Live, Outcome, WatchedBudget

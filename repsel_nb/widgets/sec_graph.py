@@ -15,7 +15,7 @@ from ..plots.palette import text_color
 from ..plots.sec_graph import draw_scene
 from ..plots.sec_scene import BOX_SIDE, CIRCLE_DIAMETER, SECScene
 from ..sec import SECFit, SECSession
-from ..selection.result import counted
+from ..wording import counted
 from .items import checked_position, shortened
 from .live import Control, Live, Outcome, WatchedBudget
 from .sec_state import SECState

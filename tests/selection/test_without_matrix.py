@@ -14,10 +14,9 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import repsel_nb as rs
-from repsel_nb.costs import computed, lists
+from repsel_nb.costs import computed, lists, storage
 from repsel_nb.costs.dense import DenseCosts
 from repsel_nb.costs.tree import TreeCosts
-from repsel_nb.inputs import problem
 from repsel_nb.inputs.source import read_source
 from repsel_nb.solvers import crowded, pricing
 
@@ -30,8 +29,8 @@ def blobs(n, dimension=2, seed=0):
 @pytest.fixture
 def on_demand(monkeypatch):
     """Send small inputs the way that large ones go."""
-    monkeypatch.setattr(problem, "STORE_LIMIT", 0)
-    monkeypatch.setattr(problem, "MIN_POINTS", 0)
+    monkeypatch.setattr(storage, "STORE_LIMIT", 0)
+    monkeypatch.setattr(storage, "MIN_POINTS", 0)
     monkeypatch.setattr(pricing, "SMALL", 0)
     monkeypatch.setattr(crowded, "MIN_POINTS", 0)
     monkeypatch.setattr(crowded, "MIN_POINTS_EACH", 20)
