@@ -11,7 +11,7 @@ from ..costs.lists import Lists
 from ..costs.storage import quickest
 from .numbers import listing
 from .options import per_item, row_mask
-from .source import Source, refuse_invalid
+from .source import MetricLike, Source, read_source, refuse_invalid
 
 
 class Problem:
@@ -24,6 +24,7 @@ class Problem:
     ----------
     source : the data as it was given
     costs : the same dissimilarities, in the form that is quickest to solve with
+    options : the keyword arguments, as they were given
     weights, outlier_costs, floor : (targets,)
     best_row : (targets,) the cheapest permitted row, −1 if there is none
     row_costs, kept, banned : (rows,)
@@ -41,6 +42,13 @@ class Problem:
         outlier_cost: Any = None,
     ) -> None:
         self.source = source
+        self.options = {
+            "weights": weights,
+            "row_costs": row_costs,
+            "keep": keep,
+            "ban": ban,
+            "outlier_cost": outlier_cost,
+        }
         self.n_rows, self.n_targets = source.costs.shape
         rows, targets = (self.n_rows, source.row_index), (self.n_targets, source.target_index)
         self.weights = np.ones(self.n_targets)
@@ -62,6 +70,10 @@ class Problem:
         self.costs = quickest(source.costs) if costs is None else costs
         refuse_invalid(self.costs)
         self.floor, self.best_row = self._find_floor()
+
+    def with_options(self, **changes: Any) -> "Problem":
+        """The same dissimilarities with other weights, kept or banned rows, and so on."""
+        return Problem(self.source, self.costs, **self.options | changes)
 
     def loads(
         self, prices: Floats, *, squared: bool = False, weights: Any = None, rows: Any = None
@@ -109,3 +121,8 @@ class Problem:
                 "give an outlier_cost."
             )
         return np.where(np.isinf(floor), 0.0, floor), best_row
+
+
+def read_problem(data: Any, metric: MetricLike = None, **options: Any) -> Problem:
+    """Check the data arguments of `select`."""
+    return Problem(read_source(data, metric), **options)
