@@ -81,6 +81,12 @@ class Costs:
         lowest, owner = self.nearest(rows)
         return lowest[targets], owner[targets]
 
+    def detach(self) -> None:
+        """Guard against later edits to the user's data, if that is read where it lies."""
+
+    def check_unchanged(self) -> None:
+        """Raise if the data was edited after `detach`, which could not copy it."""
+
     def row_blocks(self, rows: Ints | None = None) -> Iterator[tuple[Ints, Floats]]:
         """Some rows, or all, as dense blocks of bounded size, each with its row numbers."""
         rows = np.arange(self.shape[0]) if rows is None else rows

@@ -1,5 +1,6 @@
 """Dissimilarities in an array, read where it lies."""
 
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ from .base import Costs, Tile, read_only
 # An array of another type or layout is converted once if it has at most this many entries,
 # and tile by tile on every pass if it is larger.
 COPY_LIMIT = 9_000_000
+# A matrix that must outlive edits is copied up to this size, and checksummed beyond it.
+DETACHED_BYTES = 290_000_000
 
 
 class DenseCosts(Costs):
@@ -23,6 +26,25 @@ class DenseCosts(Costs):
             matrix = np.ascontiguousarray(matrix, dtype=np.float64)
         self.matrix = read_only(matrix)
         self.shape = matrix.shape
+        self._is_detached = False
+        self._checksum: int | None = None
+
+    def detach(self) -> None:
+        if self._is_detached:
+            return
+        self._is_detached = True
+        if self.matrix.nbytes <= DETACHED_BYTES:
+            self.matrix = read_only(self.matrix.copy(order="K"))
+        else:
+            self._checksum = _checksum(self.matrix)
+
+    def check_unchanged(self) -> None:
+        if self._checksum is not None and self._checksum != _checksum(self.matrix):
+            raise ValueError(
+                "The matrix was changed after it was passed in, and at "
+                f"{self.matrix.nbytes / 1e6:,.0f} MB it was too large to copy. Make the call "
+                "again, and pass data.copy() if you mean to go on changing it."
+            )
 
     def block(self, rows: Ints, targets: Ints | slice = slice(None)) -> Floats:
         index = (rows, targets) if isinstance(targets, slice) else np.ix_(rows, targets)
@@ -62,3 +84,10 @@ class DenseCosts(Costs):
 def _is_native(matrix: Floats) -> bool:
     """Whether the kernels can read it as it is."""
     return bool(matrix.flags.c_contiguous) and matrix.dtype in (np.float32, np.float64)
+
+
+def _checksum(matrix: Floats) -> int:
+    checksum = 0
+    for line in matrix.T if matrix.flags.f_contiguous else matrix:
+        checksum = zlib.crc32(np.ascontiguousarray(line).data, checksum)
+    return checksum

@@ -1,7 +1,5 @@
 """The number of representatives against λ, drawn with matplotlib."""
 
-import itertools
-
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
@@ -16,11 +14,10 @@ _MARK_STYLES = {
     "max": (PALETTE[5], "--"),
     "single": (PALETTE[5], ":"),
 }
-_MAX_PLATEAUS = 3
 
 
 def draw_path(path: LambdaPath, thresholds: Thresholds, ax: Axes) -> Axes:
-    """The counts, the thresholds near them, and the widest plateaus that the path itself shows."""
+    """The counts, the thresholds near them, and the widest plateaus."""
     lams, counts = path.lams, path.counts
     ax.plot(lams, counts, marker=".", markersize=4, color=PALETTE[0], drawstyle="steps-mid")
     ax.set(xscale="log", yscale="log", xlabel="λ", ylabel="representatives")
@@ -29,11 +26,9 @@ def draw_path(path: LambdaPath, thresholds: Thresholds, ax: Axes) -> Axes:
     ax.yaxis.set_minor_formatter(NullFormatter())
     ax.spines[["top", "right"]].set_visible(False)
 
-    sets = [selection.representatives.tobytes() for selection in path.selections]
-    runs = [list(run) for _, run in itertools.groupby(range(len(sets)), key=sets.__getitem__)]
-    plateaus = [run for run in runs if len(run) > 1 and 1 < counts[run[0]] <= counts.max() / 2]
-    for run in sorted(plateaus, key=lambda run: lams[run[0]] / lams[run[-1]])[:_MAX_PLATEAUS]:
-        low, high, count = lams[run[0]], lams[run[-1]], counts[run[0]]
+    for plateau in path.shaded_plateaus():
+        low, high = max(plateau.low, lams[0]), min(plateau.high, lams[-1])
+        count = len(plateau.representatives)
         ax.axvspan(low, high, color=PALETTE[0], alpha=0.1, linewidth=0)
         middle = (low * high) ** 0.5, count
         ax.annotate(f"{count:,}", middle, (0, 5), textcoords="offset points", ha="center")

@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..reporting import progress, summary_html
 from ..solvers.budget import Budget
-from .extremes import lam_range
-from .plateaus import Plateau, curved_plateaus, linear_plateaus
+from .extremes import is_large, lam_range
+from .plateaus import Plateau, curved_plateaus, linear_plateaus, seen_plateaus, shaded, widest_first
 from .request import Request
 from .result import Selection
 from .session import Session
@@ -49,6 +49,7 @@ class LambdaPath:
             )
             found[at] = session.answer(replace(request, lam=float(lams[at])), Budget(seconds))
         self.selections: list[Selection] = [found[at] for at in range(len(lams))]
+        session.detached()  # `plateaus` and `thresholds` may be read after the data was edited.
 
     @property
     def counts(self) -> Ints:
@@ -80,8 +81,16 @@ class LambdaPath:
             ]
             find = curved_plateaus if request.squared else linear_plateaus
             plateaus = find(known, solve, max_solves)[1:-1]
-        inside = [p for p in plateaus if self.lams[0] <= p.high > p.low <= self.lams[-1]]
-        return sorted(inside, key=lambda plateau: plateau.low / plateau.high)
+        return widest_first(
+            [p for p in plateaus if p.high >= self.lams[0] and p.low <= self.lams[-1]]
+        )
+
+    def shaded_plateaus(self) -> list[Plateau]:
+        """The plateaus that `plot` marks. A large path is not solved again just for a picture."""
+        if is_large(self._session.problem) and "plateaus" not in vars(self):
+            sets = [selection.representatives for selection in self.selections]
+            return shaded(seen_plateaus(self.lams.tolist(), sets), self.counts.max())
+        return shaded(self.plateaus, self.counts.max())
 
     def to_frame(self) -> Any:
         """A DataFrame with one row per λ."""

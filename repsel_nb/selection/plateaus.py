@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +14,8 @@ from .result import Selection
 Solver = Callable[[float], Selection]
 
 SAME_SLOPE = 1e-6
+# A picture shades no more plateaus than this.
+MAX_SHADED = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +34,23 @@ class Plateau:
         count = counted(len(self.representatives), "representative")
         ends = "exactly" if self.exact else "at least"
         return f"Plateau({count} for lam in {ends} [{self.low:.4g}, {self.high:.4g}])"
+
+
+def seen_plateaus(lams: Sequence[float], sets: Sequence[Ints]) -> list[Plateau]:
+    """The runs of one set of representatives among answers at ascending `lams`."""
+    return [Plateau(lams[first], lams[last], sets[first], False) for first, last in _runs(sets)]
+
+
+def widest_first(plateaus: Sequence[Plateau]) -> list[Plateau]:
+    """Those that span more than one λ, by their width on a log scale."""
+    spanning = [plateau for plateau in plateaus if plateau.low < plateau.high]
+    return sorted(spanning, key=lambda plateau: plateau.low / plateau.high)
+
+
+def shaded(plateaus: Sequence[Plateau], most: int) -> list[Plateau]:
+    """The plateaus that a picture marks, if its largest count is `most`: the widest summaries."""
+    summaries = [plateau for plateau in plateaus if 1 < len(plateau.representatives) <= most / 2]
+    return widest_first(summaries)[:MAX_SHADED]
 
 
 @dataclass(eq=False)
@@ -80,7 +99,7 @@ def linear_plateaus(known: list[Selection], solve: Solver, max_solves: int) -> l
             right.seen.append(lam)
     is_proved = [False, *(a.meets.get(b, False) for a, b in itertools.pairwise(hull)), False]
     plateaus = []
-    for first, last in _runs([line.selection for line in hull]):
+    for first, last in _runs([line.selection.representatives for line in hull]):
         seen = [lam for line in hull[first : last + 1] for lam in line.seen]
         low = hull[first - 1].crossing(hull[first]) if is_proved[first] else min(seen)
         high = hull[last].crossing(hull[last + 1]) if is_proved[last + 1] else max(seen)
@@ -94,7 +113,7 @@ def curved_plateaus(known: list[Selection], solve: Solver, max_solves: int) -> l
     known = list(known)
     for _ in range(max_solves):
         lams = np.log([_lam(selection) for selection in known])
-        runs = _runs(known)
+        runs = _runs(_sets(known))
         widths = [lams[last] - lams[first] for first, last in runs]
         widths[0] = widths[-1] = 0.0
         urgency = [
@@ -105,10 +124,11 @@ def curved_plateaus(known: list[Selection], solve: Solver, max_solves: int) -> l
             break
         at = runs[int(np.argmax(urgency))][1]
         known.insert(at + 1, solve(math.exp((lams[at] + lams[at + 1]) / 2)))
-    return [
-        Plateau(_lam(known[first]), _lam(known[last]), known[first].representatives, False)
-        for first, last in _runs(known)
-    ]
+    return seen_plateaus([_lam(selection) for selection in known], _sets(known))
+
+
+def _sets(selections: list[Selection]) -> list[Ints]:
+    return [selection.representatives for selection in selections]
 
 
 def _lam(selection: Selection) -> float:
@@ -136,8 +156,9 @@ def _lower_hull(lines: list[_Line]) -> list[_Line]:
     return hull
 
 
-def _runs(selections: list[Selection]) -> list[tuple[int, int]]:
+def _runs(sets: Sequence[Ints]) -> list[tuple[int, int]]:
     """The first and last position of each run of equal sets."""
-    sets = [selection.representatives.tobytes() for selection in selections]
-    runs = [list(run) for _, run in itertools.groupby(range(len(sets)), key=sets.__getitem__)]
+    runs = [
+        list(run) for _, run in itertools.groupby(range(len(sets)), lambda at: sets[at].tolist())
+    ]
     return [(run[0], run[-1]) for run in runs]

@@ -1,5 +1,6 @@
 """Many selections from one problem, each helped by those before it."""
 
+import copy
 import math
 from collections import deque
 from dataclasses import replace
@@ -58,6 +59,15 @@ class Session:
         session._inherited = self._solved[-1] if self._solved else self._inherited
         return session
 
+    def detached(self) -> "Session":
+        """This session, from now on safe from edits to the data and options that it was given."""
+        self.problem.source.costs.detach()
+        self.options = copy.deepcopy(self.options)
+        return self
+
+    def begin(self, request: Request) -> "Solve":
+        return Solve(self, request)
+
     @cached_property
     def scale(self) -> Scale:
         return Scale(self.problem)
@@ -69,6 +79,7 @@ class Session:
 
     def answer(self, request: Request, budget: Budget | None = None) -> Selection:
         """Solve without warning about the gap."""
+        self.problem.costs.check_unchanged()
         with budget or Budget(request.time_limit) as budget:
             if request.k is not None:
                 self._check_count(request.k)
@@ -149,6 +160,23 @@ class Session:
             return between(lower.answer.start, upper.answer.start, part)
         nearest = lower or upper
         return nearest.answer.start if nearest else None
+
+
+class Solve:
+    """One request, answered a slice of time after another."""
+
+    def __init__(self, session: Session, request: Request) -> None:
+        self._session, self._request = session, request
+        self._seconds_left = math.inf if request.time_limit is None else request.time_limit
+        self.is_done = False
+
+    def advance(self, seconds: float) -> Selection:
+        """Work for about this long, and return the best answer so far."""
+        budget = Budget(min(seconds, self._seconds_left))
+        selection = self._session.answer(self._request, budget)
+        self._seconds_left -= seconds
+        self.is_done = not budget.is_late or selection.converged or self._seconds_left <= 0
+        return selection
 
 
 def _solve(program: Program, request: Request, budget: Budget, start: Any) -> Answer:

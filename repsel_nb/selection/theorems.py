@@ -72,6 +72,7 @@ def thresholds_of(
     For a large problem `lambda_single` is NaN, or with `defer` is found on first use.
     """
     squared, problem = is_squared(q), session.problem
+    problem.costs.check_unchanged()
     same_items, codes = problem.source.same_items, None
     if groups is not None:
         if not same_items:
@@ -83,7 +84,7 @@ def thresholds_of(
         if not is_large(problem):
             single = lambda_single(session, squared)
         else:
-            single = partial(lambda_single, session, squared) if defer else math.nan
+            single = partial(lambda_single, session.detached(), squared) if defer else math.nan
     # Moving mass in column j changes the cost w_j times as fast, and a 2-norm √w_j times.
     rates = np.sqrt(problem.weights) if squared else problem.weights
     return Thresholds(
