@@ -3,6 +3,9 @@ from .completion import fit_qmc as fit_qmc
 from .completion import fit_rasch as fit_rasch
 from .protocol import compare_predictions as compare_predictions
 from .prototypes import compare_prototypes as compare_prototypes
+from .sec_as_printed import DenseSECFit as DenseSECFit
+from .sec_as_printed import solve_sec_as_in_paper as solve_sec_as_in_paper
+from .sec_as_printed import solve_sec_with_cvxpy as solve_sec_with_cvxpy
 from .selectors import Choice as Choice
 from .selectors import affinity_propagation as affinity_propagation
 from .selectors import k_medoids as k_medoids

@@ -10,9 +10,9 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import repsel_nb as rs
+from repsel_nb.baselines.sec_as_printed import paper_iterates, solve_sec_with_cvxpy
 from repsel_nb.plots.sec_scene import sec_scene
 from repsel_nb.sec import SECSession
-from repsel_nb.sec.reference import paper_iterates, solve_with_cvxpy
 
 from .measure import data_folder, in_new_process, peak_megabytes, report, timed
 
@@ -151,7 +151,7 @@ def against_cvxpy():
     validating, chosen = timed(lambda: rs.fit_sec(Y), repeats=3)
     for lam in (chosen.lam, 3 * chosen.lam):
         ours, fit = timed(partial(rs.fit_sec, Y, lam=lam, gamma=chosen.gamma), repeats=5)
-        theirs, peer = timed(partial(solve_with_cvxpy, Y, lam, chosen.gamma))
+        theirs, peer = timed(partial(solve_sec_with_cvxpy, Y, lam, chosen.gamma))
         difference = fit.objective / peer.objective - 1
         report(lam=lam, ours=ours, cvxpy=theirs, ratio=theirs / ours, difference=difference)
         report(cross_validation=validating, ratio=theirs / validating)

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import repsel_nb as rs
+from repsel_nb.baselines.sec_as_printed import solve_sec_as_in_paper, solve_sec_with_cvxpy
 from repsel_nb.inputs import responses
 from repsel_nb.sec import solver
-from repsel_nb.sec.reference import solve_as_in_paper, solve_with_cvxpy
 
 from .books import signs_of, small_book
 
@@ -189,8 +189,8 @@ def tall(n_rows):
         (lambda: rs.fit_sec(tall(12_001)), "12,000 items.*Pass k"),
         (lambda: rs.fit_sec(tall(100_001), **PENALTY), "100,000 on a side.*Pass k"),
         (lambda: rs.fit_sec(tall(100_000), k=(500, 1)), "500 eigen-items.*Lower k"),
-        (lambda: solve_with_cvxpy(tall(1_000), 1, 1), "limit is 60,000"),
-        (lambda: solve_as_in_paper(tall(10_000), 1, 1), "limit is 10,000,000"),
+        (lambda: solve_sec_with_cvxpy(tall(1_000), 1, 1), "limit is 60,000"),
+        (lambda: solve_sec_as_in_paper(tall(10_000), 1, 1), "limit is 10,000,000"),
         (lambda: rs.baselines.fit_qmc(tall(10**6)), "limit is 2,000,000"),
     ],
 )

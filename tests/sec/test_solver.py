@@ -8,11 +8,15 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import repsel_nb as rs
+from repsel_nb.baselines.sec_as_printed import (
+    project_by_admm,
+    solve_sec_as_in_paper,
+    solve_sec_with_cvxpy,
+)
 from repsel_nb.inputs.responses import check_responses
 from repsel_nb.sec import SECSession, products, solver
 from repsel_nb.sec.model import Model
 from repsel_nb.sec.penalty import dual_scale, proximal_step
-from repsel_nb.sec.reference import project_by_admm, solve_as_in_paper, solve_with_cvxpy
 
 from .books import books, models, objective_of, penalties, signs_of, small_book
 
@@ -23,8 +27,8 @@ def test_three_solvers_agree(sides, lam, gamma):
     Y = small_book()
     ours = rs.fit_sec(Y, lam=lam, gamma=gamma, sides=sides, tol=1e-10)
     assert ours.A.nnz + ours.B.nnz > 0
-    stated = solve_with_cvxpy(Y, lam, gamma, sides=sides)
-    printed = solve_as_in_paper(Y, lam, gamma, sides=sides, n_steps=400)
+    stated = solve_sec_with_cvxpy(Y, lam, gamma, sides=sides)
+    printed = solve_sec_as_in_paper(Y, lam, gamma, sides=sides, n_steps=400)
     for reference in (stated, printed):
         assert ours.objective == pytest.approx(reference.objective, rel=1e-6)
         if lam:  # Without the group norm, the weights need not be unique.
@@ -36,7 +40,7 @@ def test_three_solvers_agree(sides, lam, gamma):
 @given(books(), models, penalties, st.sampled_from([0.3, 1e-2, 1e-6]))
 def test_the_optimum_lies_between_bound_and_objective(Y, model, penalty, tol):
     fit = rs.fit_sec(Y, **model, **penalty, tol=tol)
-    optimum = solve_with_cvxpy(Y, **penalty, **model).objective
+    optimum = solve_sec_with_cvxpy(Y, **penalty, **model).objective
     assert fit.lower_bound - 1e-6 <= optimum <= fit.objective + 1e-6
     assert fit.gap <= tol
 

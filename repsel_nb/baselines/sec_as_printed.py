@@ -1,6 +1,6 @@
 """Problem (P) as printed, twice over: for reading, and for checking `fit_sec` on small inputs.
 
-`solve_with_cvxpy` states it, and `solve_as_in_paper` is the algorithm of Lan, Studer and
+`solve_sec_with_cvxpy` states it, and `solve_sec_as_in_paper` is the algorithm of Lan, Studer and
 Baraniuk: FISTA on dense A and B, with a projection by ADMM.
 """
 
@@ -13,14 +13,14 @@ import numpy as np
 from scipy.special import expit
 
 from ..inputs.responses import check_responses
-from .model import axes_of
+from ..sec.model import axes_of
 
 MAX_CVXPY_VARIABLES = 60_000
 MAX_DENSE_VARIABLES = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class DenseFit:
+class DenseSECFit:
     """Dense A and B, and the objective of (P) at them."""
 
     A: np.ndarray
@@ -36,12 +36,12 @@ def objective(Y: np.ndarray, A: np.ndarray, B: np.ndarray, lam: float, gamma: fl
     return float(loss + lam * groups + gamma * (A.sum() + B.sum()))
 
 
-def solve_with_cvxpy(
+def solve_sec_with_cvxpy(
     Y: Any, lam: float, gamma: float, *, sides: str = "both", intercepts: bool = False
-) -> DenseFit:
+) -> DenseSECFit:
     """Solve (P) with a general solver. The arguments are those of `fit_sec`.
 
-    >>> round(solve_with_cvxpy([[1, 1], [0, 0], [1, 1]], 0.5, 0.1).objective, 3)
+    >>> round(solve_sec_with_cvxpy([[1, 1], [0, 0], [1, 1]], 0.5, 0.1).objective, 3)
     3.002
     """
     Y = _small_matrix(Y, MAX_CVXPY_VARIABLES, "cvxpy")
@@ -65,21 +65,24 @@ def solve_with_cvxpy(
 
     optimum = cp.Problem(cp.Minimize(loss + penalty), constraints).solve(solver=cp.CLARABEL)
     A_value, B_value = (np.zeros(X.shape) if X.value is None else np.array(X.value) for X in (A, B))
-    return DenseFit(A_value, B_value, float(optimum))
+    return DenseSECFit(A_value, B_value, float(optimum))
 
 
-def solve_as_in_paper(
+def solve_sec_as_in_paper(
     Y: Any, lam: float, gamma: float, *, sides: str = "both", n_steps: int = 1000
-) -> DenseFit:
+) -> DenseSECFit:
     """Solve (P) by `n_steps` of the paper's algorithm.
 
-    >>> round(solve_as_in_paper([[1, 1], [0, 0], [1, 1]], 0.5, 0.1, n_steps=200).objective, 3)
+    >>> fit = solve_sec_as_in_paper([[1, 1], [0, 0], [1, 1]], 0.5, 0.1, n_steps=200)
+    >>> round(fit.objective, 3)
     3.002
     """
     return next(islice(paper_iterates(Y, lam, gamma, sides=sides), n_steps - 1, None))
 
 
-def paper_iterates(Y: Any, lam: float, gamma: float, *, sides: str = "both") -> Iterator[DenseFit]:
+def paper_iterates(
+    Y: Any, lam: float, gamma: float, *, sides: str = "both"
+) -> Iterator[DenseSECFit]:
     """FISTA's iterates, without end. The paper gives no step size, so it is backtracked."""
     Y = _small_matrix(Y, MAX_DENSE_VARIABLES, "The paper's algorithm")
     axes = axes_of(sides)
@@ -106,7 +109,7 @@ def paper_iterates(Y: Any, lam: float, gamma: float, *, sides: str = "both") -> 
         carry = (momentum - 1) / following
         ahead = [X + carry * (X - last) for X, last in zip(new, current, strict=True)]
         current, momentum = new, following
-        yield DenseFit(new[0], new[1], objective(Y, new[0], new[1], lam, gamma))
+        yield DenseSECFit(new[0], new[1], objective(Y, new[0], new[1], lam, gamma))
 
 
 def project_by_admm(Z: np.ndarray, lam: float, gamma: float, tol: float = 1e-7) -> np.ndarray:
