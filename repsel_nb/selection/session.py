@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..inputs.numbers import listing
-from ..inputs.problem import Problem
-from ..inputs.source import MetricLike, read_source
+from ..inputs.problem import Problem, read_problem
+from ..inputs.source import MetricLike
 from ..reporting import warn
 from ..solvers import solve_as_printed, solve_binary, solve_convex
 from ..solvers.budget import Budget
@@ -38,31 +38,33 @@ class Solved(NamedTuple):
 class Session:
     """The checked problem behind `select`, `lambda_path` and the explorers.
 
-    `options` are `weights`, `row_costs`, `keep`, `ban` and `outlier_cost`. One session serves
-    one thread at a time.
+    One session serves one thread at a time.
     """
 
-    def __init__(self, problem: Problem, options: dict[str, Any]) -> None:
-        self.problem, self.options = problem, options
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
         length = min(max(MEMORY_TARGETS // problem.n_targets, 2), 200)
         self._solved: deque[Solved] = deque(maxlen=length)
         self._inherited: Solved | None = None
 
     @classmethod
     def of(cls, data: Any, metric: MetricLike = None, **options: Any) -> "Session":
-        return cls(Problem(read_source(data, metric), **options), options)
+        return cls(read_problem(data, metric, **options))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.problem.options
 
     def with_options(self, **changes: Any) -> "Session":
         """A session on the same dissimilarities, which starts from this one's last answer."""
-        options = self.options | changes
-        session = Session(Problem(self.problem.source, self.problem.costs, **options), options)
+        session = Session(self.problem.with_options(**changes))
         session._inherited = self._solved[-1] if self._solved else self._inherited
         return session
 
     def detached(self) -> "Session":
         """This session, from now on safe from edits to the data and options that it was given."""
         self.problem.source.costs.detach()
-        self.options = copy.deepcopy(self.options)
+        self.problem.options = copy.deepcopy(self.options)
         return self
 
     def begin(self, request: Request) -> "Solve":
