@@ -4,8 +4,10 @@ import base64
 import io
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,31 +15,41 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from .reporting import progress, warn
+from .inputs.footage import (
+    HEIGHT,
+    WIDTH,
+    VideoReformatter,
+    clock,
+    decode,
+    full_colour,
+    seek,
+    small_grey,
+    video_path,
+)
+from .inputs.numbers import checked_number
+from .inputs.stills import NOISE, typical_frames
 from .selection import Selection, select
 
-try:
-    import av
-    from av.video.reformatter import Interpolation, VideoReformatter
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("Reading video needs PyAV: pip install av", name="av") from error
+__all__ = ["Frames", "VideoSummary", "frame_distances", "read_frames", "read_pictures", "summarize"]
 
-__all__ = ["Frames", "VideoSummary", "frame_distances", "read_frames", "summarize"]
-
-HEIGHT, WIDTH = 80, 100
 DEFAULT_FRAMES = 1_000
 MAX_FRAMES = 10_000
 # Sums of this many products of centred grey levels are exact in float32: 1024 * 128² = 2²⁴.
 _BLOCK_PIXELS = 1024
-# Averaging, with FFmpeg's flags for the same grey levels on every processor.
-_SHRINK = Interpolation.AREA | Interpolation.ACCURATE_RND | Interpolation.BITEXACT
 
 
-class Frames(NamedTuple):
-    """`images`, of shape (N, 80, 100) and type uint8, and their `times` in seconds."""
-
+class _ImagesAndTimes(NamedTuple):
     images: np.ndarray
     times: np.ndarray
+
+
+class Frames(_ImagesAndTimes):
+    """`images`, of shape (N, 80, 100) and type uint8, and their `times` in seconds.
+
+    It unpacks as those two. `numbers` says which of the file's frames they are, counting from 0.
+    """
+
+    numbers: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,16 +65,21 @@ class VideoSummary:
     dissimilarities : array of shape (N, N)
         From `frame_distances`.
     selection : Selection
+    numbers : array of shape (N,)
+        Which of the file's frames were sampled, counting from 0.
+    path : Path
     """
 
     frames: np.ndarray
     times: np.ndarray
     dissimilarities: np.ndarray
     selection: Selection
+    numbers: np.ndarray
+    path: Path
 
     @property
     def positions(self) -> np.ndarray:
-        """Where the representatives stand in `frames` and `times`, ascending."""
+        """Where the representatives stand in `frames`, `times` and `numbers`, ascending."""
         return self.selection.representatives
 
     @property
@@ -70,19 +87,38 @@ class VideoSummary:
         """The representative frames, in the video's order."""
         return self.frames[self.positions]
 
+    def pictures(self) -> list[Image.Image]:
+        """The representative frames in colour and at full size, read again from the file."""
+        path = video_path(self.path)
+        frames = seek(path, self.times[self.positions])
+        if not self._are_chosen(frames):
+            frames = _numbered_frames(path, self.numbers[self.positions].tolist())
+        if not self._are_chosen(frames):
+            raise ValueError(f"{path.name} has changed since it was read. Summarize it again.")
+        return [full_colour(frame) for frame in frames]
+
+    def _are_chosen(self, frames: list[Any]) -> bool:
+        scaler = VideoReformatter()
+        return len(frames) == len(self.positions) and all(
+            np.array_equal(small_grey(frame, scaler), image)
+            for frame, image in zip(frames, self.chosen, strict=True)
+        )
+
     def to_frame(self) -> pd.DataFrame:
-        """Each representative's time in seconds, and how many sampled frames it stands for."""
-        labels = self.selection.labels
-        counts = np.bincount(labels[labels >= 0], minlength=len(self.positions))
-        index = pd.Index(self.positions, name="position")
-        return pd.DataFrame({"time": self.times[self.positions], "stands for": counts}, index=index)
+        """Each representative's time, how many sampled frames it stands for, and its number."""
+        columns = {
+            "time": self.times[self.positions],
+            "stands for": self.selection.sizes,
+            "frame": self.numbers[self.positions],
+        }
+        return pd.DataFrame(columns, index=pd.Index(self.positions, name="position"))
 
     def _headline(self) -> str:
         return f"{len(self.positions)} of {len(self.frames):,} frames"
 
     def _captions(self) -> list[str]:
         rows = self.to_frame().itertuples(index=False)
-        return [f"{_clock(time)} stands for {count:,}" for time, count in rows]
+        return [f"{clock(time)} stands for {count:,}" for time, count, _ in rows]
 
     def __repr__(self) -> str:
         lines = zip(self.positions, self._captions(), strict=True)
@@ -105,12 +141,14 @@ def summarize(
     k: int | None = None,
     *,
     rate: float | None = None,
+    noise: float = NOISE,
     **select_arguments: Any,
 ) -> VideoSummary:
     """Pick the frames that stand for a whole video.
 
-    This is `select(frame_distances(read_frames(path).images), k=k)`. Decoding takes most of the
-    time, so to try other counts call `select` or `explore` on the result's `dissimilarities`.
+    This is `select(frame_distances(read_frames(path).images, noise=noise), k=k)`. Decoding takes
+    most of the time, so to try other counts call `select` or `explore` on the result's
+    `dissimilarities`. Its `pictures()` are the chosen frames in colour, at full size.
 
     Parameters
     ----------
@@ -120,26 +158,33 @@ def summarize(
         one at `select`'s default penalty.
     rate : float, optional
         As for `read_frames`.
+    noise : float
+        As for `frame_distances`. Raise it if a still picture gets several frames, and lower it if
+        two that differ faintly get one.
     **select_arguments
         Passed to `select`.
 
     Examples
     --------
     >>> from repsel_nb.datasets import load_clip
-    >>> summarize(load_clip(), k=3).chosen.shape
-    (3, 80, 100)
+    >>> summary = summarize(load_clip(), k=3)
+    >>> summary.chosen.shape, summary.pictures()[0].size
+    ((3, 80, 100), (640, 272))
     """
-    images, times = read_frames(path, rate=rate)
+    checked_number(noise, "noise", zero_allowed=True)
+    path = video_path(path)
+    images, times = frames = read_frames(path, rate=rate)
     if k is not None and k > len(images):
-        raise ValueError(f"k={k}, but only {len(images)} frames of {Path(path).name} were sampled.")
+        raise ValueError(f"k={k}, but only {len(images)} frames of {path.name} were sampled.")
     if k is None and not select_arguments.keys() & {"lam", "alpha", "q"}:
         select_arguments.setdefault("hard", True)
-    distances = frame_distances(images)
-    return VideoSummary(images, times, distances, select(distances, k=k, **select_arguments))
+    distances = frame_distances(images, noise=noise)
+    selection = select(distances, k=k, **select_arguments)
+    return VideoSummary(images, times, distances, selection, frames.numbers, path)
 
 
 def read_frames(path: str | os.PathLike[str], *, rate: float | None = None) -> Frames:
-    """A video's frames as upright grey images of 80 × 100 pixels, and their times.
+    """A video's frames as upright grey images of 80 × 100 pixels, their times and numbers.
 
     The file is streamed: only the sampled frames stay in memory, at 8 kB each.
 
@@ -160,31 +205,79 @@ def read_frames(path: str | os.PathLike[str], *, rate: float | None = None) -> F
     """
     if rate is not None and not 0 < rate < math.inf:
         raise ValueError(f"rate is a positive number of frames per second, not {rate!r}.")
-    path = Path(path).expanduser()
+    path = video_path(path)
+
+    def check_length(seconds: float, per_second: float) -> None:
+        if rate is not None:
+            _check_count(int(seconds * min(rate, per_second)), path, seconds)
+
     scaler = VideoReformatter()
-    images: list[np.ndarray] = []
-    times: list[float] = []
+    kept: list[tuple[np.ndarray, float, int]] = []
     stride, last_interval = 1, -1
-    for number, (frame, time) in enumerate(_decode(path, rate)):
+    for number, (frame, time) in enumerate(decode(path, check_length)):
         # The margin keeps a frame that rounding has put just before its interval.
         interval = number // stride if rate is None else math.floor(time * rate + 1e-6)
         if interval <= last_interval:
             continue
-        images.append(_small_grey(frame, scaler))
-        times.append(time)
+        kept.append((small_grey(frame, scaler), time, number))
         last_interval = interval
-        if rate is None and len(images) > DEFAULT_FRAMES:
+        if rate is None and len(kept) > DEFAULT_FRAMES:
             # Thinning on the way needs no duration, which some files lack or misstate.
-            images, times = images[::2], times[::2]
+            kept = kept[::2]
             stride, last_interval = 2 * stride, last_interval // 2
-        _check_count(len(images), path, time)
-    if not images:
+        _check_count(len(kept), path, time)
+    if not kept:
         raise ValueError(f"{path.name} holds no frame.")
-    return Frames(np.stack(images), np.array(times))
+    images, times, numbers = map(np.array, zip(*kept, strict=True))
+    frames = Frames(images, times)
+    frames.numbers = numbers
+    return frames
 
 
-def frame_distances(images: np.ndarray) -> np.ndarray:
+def read_pictures(path: str | os.PathLike[str], numbers: Iterable[int]) -> list[Image.Image]:
+    """The frames with these numbers, from 0, as upright colour images at full size.
+
+    The file is decoded as far as the last of them.
+
+    Examples
+    --------
+    >>> from repsel_nb.datasets import load_clip
+    >>> frames = read_frames(load_clip(), rate=0.5)
+    >>> frames.numbers.tolist()
+    [0, 50, 100, 150, 200]
+    >>> [picture.size for picture in read_pictures(load_clip(), frames.numbers[:2])]
+    [(640, 272), (640, 272)]
+    """
+    numbers = list(numbers) if isinstance(numbers, Iterable) else [numbers]
+    for number in numbers:
+        if isinstance(number, bool) or not isinstance(number, int | np.integer) or number < 0:
+            raise ValueError(f"Frames have whole numbers from 0, as in .numbers, not {number}.")
+    return [full_colour(frame) for frame in _numbered_frames(video_path(path), numbers)]
+
+
+def _numbered_frames(path: Path, numbers: list[int]) -> list[Any]:
+    wanted, found, count = set(numbers), {}, 0
+    with closing(decode(path)) as frames:
+        for frame, _ in islice(frames, max(wanted, default=-1) + 1):
+            if count in wanted:
+                found[count] = frame
+            count += 1
+    if len(found) < len(wanted):
+        raise ValueError(f"{path.name} has no frame {max(wanted)}: its last is {count - 1}.")
+    return [found[number] for number in numbers]
+
+
+def frame_distances(images: np.ndarray, *, noise: float = 0) -> np.ndarray:
     """Euclidean distances between uint8 images, with black as 0 and white as 1.
+
+    Parameters
+    ----------
+    images : array of shape (N, ...)
+    noise : float
+        For the images of `read_frames`: how many grey levels a pixel may owe to compression.
+        Frames that differ by no more, and fill 3% of the video, show one still picture. They all
+        get the column of their medoid, so that one frame represents them at no cost, and a second
+        saves nothing. `summarize` passes 32.
 
     Examples
     --------
@@ -198,7 +291,20 @@ def frame_distances(images: np.ndarray) -> np.ndarray:
             f"Expected a stack of uint8 images, not {images.dtype} of shape {images.shape}. For "
             'other features, call select(X, metric="euclidean").'
         )
-    pixels = images.reshape(len(images), -1)
+    if checked_number(noise, "noise", zero_allowed=True) and images.shape[1:] != (HEIGHT, WIDTH):
+        raise ValueError(
+            f"noise is for images of {HEIGHT} × {WIDTH} pixels, as read_frames gives, but these "
+            f"have shape {images.shape[1:]}. Resize them, or leave noise out."
+        )
+    distances = _euclidean(images.reshape(len(images), -1))
+    if noise:
+        typical = typical_frames(images, distances, noise)
+        for row in distances:  # In place, since the matrix may take 800 MB.
+            row[:] = row[typical]
+    return distances
+
+
+def _euclidean(pixels: np.ndarray) -> np.ndarray:
     # Exact arithmetic puts equal frames at distance 0, and gives every machine the same matrix.
     products = np.zeros((len(pixels), len(pixels)))
     for start in range(0, pixels.shape[1], _BLOCK_PIXELS):
@@ -211,74 +317,12 @@ def frame_distances(images: np.ndarray) -> np.ndarray:
     return np.divide(np.sqrt(products, out=products), 255, out=products)
 
 
-def _decode(path: Path, rate: float | None) -> Iterator[tuple[av.VideoFrame, float]]:
-    """Every frame of the file, with its time from the first."""
-    path.stat()  # A missing file gets Python's usual error.
-    time = None
-    try:
-        # A playlist must not make FFmpeg fetch anything.
-        options = {"protocol_whitelist": "file"}
-        with av.open(str(path.resolve()), container_options=options) as container:
-            stream = _picture_stream(container, path)
-            stream.codec_context.thread_type = "AUTO"
-            per_second = float(stream.average_rate or stream.guessed_rate or 25)
-            seconds = float((stream.duration or 0) * (stream.time_base or 0))
-            length = seconds or (container.duration or 0) / av.time_base
-            if rate is not None:
-                _check_count(int(length * min(rate, per_second)), path, length)
-
-            start, end = None, 0.0
-            frames = progress(
-                container.decode(stream), desc="Decoding", total=stream.frames or None
-            )
-            for number, frame in enumerate(frames):
-                # A bare stream, with no container, has no timestamps.
-                stamp = number / per_second if frame.pts is None else frame.time
-                start = stamp if start is None else start
-                time = stamp - start
-                end = stamp + float((frame.duration or 0) * (frame.time_base or 0))
-                yield frame, time
-    except av.FFmpegError as error:
-        place = "" if time is None else f" after {_clock(time)}"
-        raise ValueError(f"{path.name} cannot be read as video{place}: {error.strerror}.") from None
-    if time is not None and end < 0.98 * length - 1:
-        warn(
-            f"{path.name} says that it lasts {_clock(length)}, but its pictures end at "
-            f"{_clock(end)}. The file may be cut off.",
-            UserWarning,
-        )
-
-
-def _picture_stream(container: Any, path: Path) -> Any:
-    # FFmpeg offers an album's cover, and even a text file, as video.
-    cover = av.stream.Disposition.attached_pic
-    streams = [stream for stream in container.streams.video if not stream.disposition & cover]
-    if not streams or container.format.name == "tty":
-        raise ValueError(f"{path.name} holds no video.")
-    return streams[0]
-
-
-def _small_grey(frame: av.VideoFrame, scaler: Any) -> np.ndarray:
-    # Phones store their frames as the sensor lay, with the turn that makes them upright.
-    turns = round(frame.rotation / 90)
-    height, width = (WIDTH, HEIGHT) if turns % 2 else (HEIGHT, WIDTH)
-    small = scaler.reformat(frame, width=width, height=height, format="gray", interpolation=_SHRINK)
-    return np.rot90(small.to_ndarray(), turns).copy()
-
-
 def _check_count(count: int, path: Path, seconds: float) -> None:
     if count > MAX_FRAMES:
         raise ValueError(
-            f"At this rate, {_clock(seconds)} of {path.name} gives {count:,} frames, and the limit "
+            f"At this rate, {clock(seconds)} of {path.name} gives {count:,} frames, and the limit "
             f"is {MAX_FRAMES:,}. Lower rate, or leave it out."
         )
-
-
-def _clock(seconds: float) -> str:
-    """Such as 0:07.24, or 1:02:07.24."""
-    minutes, hundredths = divmod(round(seconds * 100), 6000)
-    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
-    return f"{hours}:{hundredths / 100:05.2f}"
 
 
 def _data_url(image: np.ndarray) -> str:

@@ -17,16 +17,16 @@ from repsel_nb import datasets, video
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def write_video(path, images, *, codec="ffv1", rate=10, stamps=None, rotation=0, options=None):
-    with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec, rate=rate)
+def write_video(path, images, *, codec="ffv1", rate=10, stamps=None, rotation=0, encoding=None):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate=rate, options=encoding)
         encoder = stream.codec_context
-        encoder.height, encoder.width = images[0].shape
+        encoder.height, encoder.width = images[0].shape[:2]
         encoder.pix_fmt = "gray" if codec == "ffv1" else "yuv420p"
         if rotation:
             stream.set_display_rotation(rotation)
         for number, image in enumerate(images):
-            frame = av.VideoFrame.from_ndarray(image, format="gray")
+            frame = av.VideoFrame.from_ndarray(image, format="gray" if image.ndim == 2 else "rgb24")
             frame.pts = number if stamps is None else stamps[number]
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
