@@ -1,21 +1,17 @@
 """Representative sentences of a document, by the coding cost of Elhamifar, Sapiro and Vidal."""
 
-import os
-import re
 import textwrap
-import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-import sentencex
 from scipy import sparse
 
-from .inputs.decoding import read_text
+from .inputs.documents import Document, checked_sentences, is_document, name_error, read_document
+from .inputs.sentences import sentences_of
+from .inputs.words import bags_of_words
 from .reporting import summary_html
 from .selection import Selection, select
 
@@ -24,10 +20,6 @@ __all__ = ["TextSummary", "coding_costs", "split_sentences", "summarize"]
 MAX_SENTENCES = 20_000
 _DEFAULT_COUNT = 5
 _BLOCK_ROWS = 256
-_FILE_NAME = re.compile(r"[^\n]*\.(txt|text|md|rst)", re.IGNORECASE)
-# Quotation marks and brackets, but not apostrophes or the brackets of a citation such as [12].
-_ENCLOSERS = re.compile(r"""["“”„«»‹›‘‚`()]|\[(?!\d+\])|(?<!\d)\]|(?<!\w)['’]|['’](?!\w)""")
-_LIST_ITEM = re.compile(r"([*•▪]|#+|\(?\d{1,2}[.)]) ")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,7 +33,8 @@ class TextSummary:
     dissimilarities : DataFrame
         From `coding_costs`, labelled by position in `sentences`.
     selection : Selection
-        Made from `dissimilarities`, so its `names` are positions in `sentences`.
+        Made from `dissimilarities`, so its `names` are positions in `sentences`. Its `labels`
+        are −1 for a sentence that shares no word with any representative.
     """
 
     sentences: list[str]
@@ -58,15 +51,21 @@ class TextSummary:
         """The representative sentences, in the document's order."""
         return [self.sentences[position] for position in self.positions]
 
+    @property
+    def unrepresented(self) -> np.ndarray:
+        """Where the sentences stand that no representative stands for, ascending."""
+        represented = self.dissimilarities.columns[self.selection.labels >= 0]
+        return np.setdiff1d(np.arange(len(self.sentences)), represented)
+
     def to_frame(self) -> pd.DataFrame:
         """Each representative sentence, and how many sentences it stands for."""
-        labels = self.selection.labels
-        counts = np.bincount(labels[labels >= 0], minlength=len(self.positions))
-        index = pd.Index(self.positions, name="position")
-        return pd.DataFrame({"sentence": self.chosen, "stands for": counts}, index=index)
+        columns = {"sentence": self.chosen, "stands for": self.selection.sizes}
+        return pd.DataFrame(columns, index=pd.Index(self.positions, name="position"))
 
     def _headline(self) -> str:
-        return f"{len(self.positions)} of {len(self.sentences):,} sentences"
+        headline = f"{len(self.positions)} of {len(self.sentences):,} sentences"
+        left = len(self.unrepresented)
+        return f"{headline}, leaving {left:,} unrepresented" if left else headline
 
     def __repr__(self) -> str:
         paragraphs = (
@@ -81,7 +80,7 @@ class TextSummary:
 
 
 def summarize(
-    text: str | os.PathLike[str] | Iterable[str],
+    text: Document | Iterable[str],
     k: int | None = None,
     *,
     language: str = "en",
@@ -91,12 +90,13 @@ def summarize(
 ) -> TextSummary:
     """Pick the sentences whose words encode the whole document most cheaply.
 
-    This is `select(coding_costs(split_sentences(text)), k=k)`. The costs take 8 N² bytes: 200 MB
-    for 5,000 sentences.
+    This is `select(coding_costs(split_sentences(text)), k=k)`, except that a sentence which shares
+    no word with any chosen one is left `unrepresented`. The costs take 8 N² bytes: 200 MB for
+    5,000 sentences.
 
     Parameters
     ----------
-    text : str, Path or list of str
+    text : str, Path, open file or list of str
         The text or its file, as for `split_sentences`, or sentences that are split already.
     k : int, optional
         How many sentences. Five, unless `lam` or `alpha` is given.
@@ -110,14 +110,17 @@ def summarize(
     Examples
     --------
     >>> summarize("Rivers flood. Rivers flood green valleys. So? Green valleys bloom.", k=1)
-    1 of 4 sentences
+    1 of 4 sentences, leaving 2 unrepresented
     [0] Rivers flood.
     """
-    if isinstance(text, str | os.PathLike):
-        sentences = split_sentences(text, language=language, encoding=encoding)
+    if is_document(text):
+        sentences = split_sentences(cast(Document, text), language=language, encoding=encoding)
+        if isinstance(text, str) and sentences == [text.strip()] and sentences[0][-1].isalnum():
+            raise name_error(sentences[0])  # A few words with no full stop, such as "My thesis".
     else:
-        sentences = list(text)
-    costs = coding_costs(sentences, min_length=min_length)
+        sentences = checked_sentences(cast(Iterable[str], text))
+    words = _Words(sentences, min_length)
+    costs = words.costs()
     if k is None and select_arguments.get("lam") is None and select_arguments.get("alpha") is None:
         k = min(_DEFAULT_COUNT, len(costs))
     if k is not None and k > len(costs):
@@ -125,85 +128,43 @@ def summarize(
             f"k={k}, but only {len(costs)} of the {len(sentences)} sentences have a word of at "
             f"least {min_length} characters."
         )
-    return TextSummary(sentences, costs, select(costs, k=k, **select_arguments))
+    selection = select(costs, k=k, **select_arguments)
+    return TextSummary(sentences, costs, _credited(selection, words, costs.to_numpy()))
 
 
-def split_sentences(
-    text: str | os.PathLike[str], *, language: str = "en", encoding: str = "utf-8"
-) -> list[str]:
+def _credited(selection: Selection, words: "_Words", costs: np.ndarray) -> Selection:
+    """With each sentence labelled by its cheapest representative among those that share a word.
+
+    All that share none cost the same, and `select` gives a tie to the first.
+    """
+    rows, labels = selection.representatives, selection.labels.copy()
+    shares = words.matched(rows) > 0
+    for target in np.flatnonzero(labels >= 0):
+        if not shares[labels[target], target]:
+            sharing = np.flatnonzero(shares[:, target])
+            labels[target] = min(sharing, key=lambda at: costs[rows[at], target], default=-1)
+    return replace(selection, labels=labels)
+
+
+def split_sentences(text: Document, *, language: str = "en", encoding: str = "utf-8") -> list[str]:
     r"""A text's sentences, each on one line. Headings and list items count as sentences.
 
     Parameters
     ----------
-    text : str or Path
+    text : str, Path or open file
         The text, which may be hard-wrapped, or a plain-text file. A string names a file if it is
-        one line that ends in .txt, .text, .md or .rst.
+        one line that ends in .txt, .text, .md or .rst. Any other name or web address is refused.
     language : str
         A code such as "en" or "de", which decides what counts as an abbreviation.
     encoding : str
-        Of a file without a byte-order mark.
+        Of a file without a byte-order mark, unless it is open in text mode.
 
     Examples
     --------
     >>> split_sentences("Dr. Lee came at\nnoon. Nobody else did.")
     ['Dr. Lee came at noon.', 'Nobody else did.']
     """
-    source = "The text"
-    if isinstance(text, os.PathLike) or _FILE_NAME.fullmatch(text):
-        path = Path(text).expanduser()
-        source, text = path.name, read_text(path, encoding)
-    elif re.fullmatch(r"\S+\.[A-Za-z]{2,5}", text):
-        raise ValueError(
-            f"{text!r} looks like a file's name. Pass pathlib.Path({text!r}) if it is plain text, "
-            "and otherwise save it as plain text first."
-        )
-    sentences = [
-        sentence
-        for paragraph in _paragraphs(text)
-        for sentence in _sentences(paragraph, language)
-        if any(map(str.isalpha, sentence))
-    ]
-    if not sentences:
-        raise ValueError(f"{source} holds no sentence.")
-    return sentences
-
-
-def _sentences(paragraph: str, language: str) -> list[str]:
-    # The splitter never cuts between quotation marks or brackets, so one stray mark would make
-    # pages into a sentence. It sees spaces in their place.
-    masked = _ENCLOSERS.sub(" ", paragraph)
-    cuts = [0]
-    for end in accumulate(map(len, sentencex.segment(language.lower(), masked))):
-        gap = len(masked[cuts[-1] : end].rstrip()) + cuts[-1]
-        between, following = paragraph[gap:end], paragraph[end : end + 1]
-        # As in '"Why?" he asked.', lower case after a closing mark continues the sentence.
-        if following and not (following.islower() and between.strip()):
-            # Marks after the last space open the next sentence.
-            cuts.append(end - len(re.split(r" (?<!« )", between)[-1]))
-    return [paragraph[start:end].strip() for start, end in pairwise([*cuts, len(paragraph)])]
-
-
-def _paragraphs(text: str) -> list[str]:
-    """Paragraphs, headings and list items, with the line breaks of hard wrapping undone."""
-    lines = "\n".join(" ".join(line.split()) for line in text.splitlines())
-    pieces = []
-    for block in filter(None, re.split(r"\n{2,}", lines.strip())):
-        rows = block.split("\n")
-        width = min(max(map(len, rows)), 80)
-        pieces += ["\n", rows[0]]
-        for above, row in pairwise(rows):
-            # A line that left ample room for the next word was ended on purpose.
-            room = len(above) + len(row.split()[0]) < 0.6 * width
-            starts_anew = row[0].isalpha() and not row[0].islower()
-            # Mid-sentence, a dash or a number may land at the start of a line by chance.
-            marked = bool(_LIST_ITEM.match(row)) and not (row[0].isdigit() and above[-1].isalpha())
-            dashed = row.startswith("- ") and (above.startswith("- ") or above[-1] in ".:")
-            if marked or dashed or above.startswith("#") or (room and starts_anew):
-                pieces.append("\n")
-            elif not re.search(r"\w-$", above):
-                pieces.append(" ")
-            pieces.append(row)
-    return "".join(pieces).split("\n")[1:]
+    return sentences_of(*read_document(text, encoding), language)
 
 
 def coding_costs(sentences: Iterable[str], *, min_length: int = 5) -> pd.DataFrame:
@@ -215,7 +176,10 @@ def coding_costs(sentences: Iterable[str], *, min_length: int = 5) -> pd.DataFra
 
     where m_ij of sentence j's words match a word of sentence i. Two words match if one contains
     the other, ignoring case and punctuation. D is asymmetric, and its diagonal n_i log(n_i)
-    counts against long sentences. The method is for scripts that put spaces between words.
+    counts against long sentences.
+
+    In Chinese, Japanese, Korean, Thai, Lao, Khmer, Burmese and Tibetan, the words are overlapping
+    runs of two to four characters, whatever `min_length` is, and match only if they are equal.
 
     Parameters
     ----------
@@ -240,51 +204,50 @@ def coding_costs(sentences: Iterable[str], *, min_length: int = 5) -> pd.DataFra
     Elhamifar, Sapiro and Vidal, "Finding Exemplars from Pairwise Dissimilarities via Simultaneous
     Sparse Recovery", section 4.2.3.
     """
-    if isinstance(sentences, str):
+    if is_document(sentences):
         raise TypeError("coding_costs takes a list of sentences: call split_sentences first.")
-    if min_length < 1:
-        raise ValueError(f"min_length is at least 1, not {min_length}.")
-    bags = _bags_of_words(list(sentences), min_length)
-    if not bags:
-        raise ValueError(f"No sentence has a word of at least min_length={min_length} characters.")
-    if len(bags) > MAX_SENTENCES:
-        raise ValueError(
-            f"The text has {len(bags):,} sentences, and the limit is {MAX_SENTENCES:,}: their "
-            f"costs would take {8e-9 * len(bags) ** 2:.1f} GB. Summarize it in parts."
-        )
-
-    vocabulary: dict[str, int] = {}
-    words = [vocabulary.setdefault(word, len(vocabulary)) for bag in bags.values() for word in bag]
-    lengths = np.array([len(bag) for bag in bags.values()])
-    counts = sparse.csr_array((np.ones(len(words)), words, np.r_[0, lengths.cumsum()]))
-    # covered[i, w] is 1 where word w matches some word of sentence i.
-    covered = (counts @ _matches(vocabulary)).sign()
-    counts_by_word = counts.T.tocsr()
-
-    unmatched_cost = np.log(len(vocabulary))
-    costs = np.empty((len(bags), len(bags)))
-    for start in range(0, len(bags), _BLOCK_ROWS):
-        rows = slice(start, start + _BLOCK_ROWS)
-        matched = (covered[rows] @ counts_by_word).toarray()
-        costs[rows] = matched * np.log(lengths[rows, None]) + (lengths - matched) * unmatched_cost
-    return pd.DataFrame(costs, index=list(bags), columns=list(bags), copy=False)
+    return _Words(checked_sentences(sentences), min_length).costs()
 
 
-def _bags_of_words(sentences: list[str], min_length: int) -> dict[int, list[str]]:
-    """The words of each sentence that has any, by its position."""
-    for position, sentence in enumerate(sentences):
-        if not isinstance(sentence, str):
-            raise TypeError(f"Sentence {position} is {sentence!r}, not a string.")
-    folded = [unicodedata.normalize("NFKC", sentence).casefold() for sentence in sentences]
-    # Punctuation, symbols and soft hyphens go; a dash, unlike a hyphen, also parts two words.
-    table: dict[int, str] = {
-        ord(character): " " if character in "–—" else ""
-        for character in set("".join(folded))
-        if unicodedata.category(character).startswith(("P", "S", "Cf"))
-    }
-    tokens = (sentence.replace("--", " ").translate(table).split() for sentence in folded)
-    bags = ([word for word in words if len(word) >= min_length] for words in tokens)
-    return {position: bag for position, bag in enumerate(bags) if bag}
+class _Words:
+    """Which words each sentence has, and which it matches. Sentences with none are left out."""
+
+    def __init__(self, sentences: list[str], min_length: int) -> None:
+        if min_length < 1:
+            raise ValueError(f"min_length is at least 1, not {min_length}.")
+        bags = bags_of_words(sentences, min_length)
+        if not bags:
+            raise ValueError(
+                f"No sentence has a word of at least min_length={min_length} characters."
+            )
+        if len(bags) > MAX_SENTENCES:
+            raise ValueError(
+                f"The text has {len(bags):,} sentences, and the limit is {MAX_SENTENCES:,}: "
+                f"their costs would take {8e-9 * len(bags) ** 2:.1f} GB. Summarize it in parts."
+            )
+
+        vocabulary: dict[str, int] = {}
+        words = [vocabulary.setdefault(w, len(vocabulary)) for bag in bags.values() for w in bag]
+        self.positions, self.vocabulary_size = list(bags), len(vocabulary)
+        self.lengths = np.array([len(bag) for bag in bags.values()])
+        counts = sparse.csr_array((np.ones(len(words)), words, np.r_[0, self.lengths.cumsum()]))
+        # covered[i, w] is 1 where word w matches some word of sentence i.
+        self.covered = (counts @ _matches(vocabulary)).sign()
+        self.counts_by_word = counts.T.tocsr()
+
+    def matched(self, rows: slice | np.ndarray) -> np.ndarray:
+        """m_ij for these rows i."""
+        return (self.covered[rows] @ self.counts_by_word).toarray()
+
+    def costs(self) -> pd.DataFrame:
+        lengths, unmatched_cost = self.lengths, np.log(self.vocabulary_size)
+        costs = np.empty((len(lengths), len(lengths)))
+        for start in range(0, len(lengths), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            matched = self.matched(rows)
+            costs[rows] = matched * np.log(lengths[rows, None])
+            costs[rows] += (lengths - matched) * unmatched_cost
+        return pd.DataFrame(costs, index=self.positions, columns=self.positions, copy=False)
 
 
 def _matches(vocabulary: dict[str, int]) -> sparse.csr_array:

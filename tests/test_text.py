@@ -173,7 +173,8 @@ def test_the_summary_is_the_best_pair_and_keeps_the_documents_positions():
     assert summary.sentences == STORY
     assert summary.positions.tolist() in ([0, 5], [2, 5])  # These two pairs tie.
     assert summary.chosen == [STORY[position] for position in summary.positions]
-    assert summary.to_frame()["stands for"].sum() == 5
+    # "Green valleys bloom." shares words with sentence 2 alone.
+    assert summary.to_frame()["stands for"].tolist() == [3 if 2 in summary.positions else 2, 2]
     assert repr(pickle.loads(pickle.dumps(summary))) == repr(summary)
 
 
