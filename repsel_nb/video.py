@@ -36,6 +36,8 @@ DEFAULT_FRAMES = 1_000
 MAX_FRAMES = 10_000
 # Sums of this many products of centred grey levels are exact in float32: 1024 * 128² = 2²⁴.
 _BLOCK_PIXELS = 1024
+# Among stills, a frame must by default save this share of what the best single one costs.
+_LEAST_SAVING = 0.01
 
 
 class _ImagesAndTimes(NamedTuple):
@@ -155,7 +157,7 @@ def summarize(
     path : str or Path
     k : int, optional
         How many frames. Without `k`, `lam` or `alpha`, the video decides: the answer is the 0/1
-        one at `select`'s default penalty.
+        one at `select`'s default penalty, or a higher one if noise has set that.
     rate : float, optional
         As for `read_frames`.
     noise : float
@@ -176,10 +178,18 @@ def summarize(
     images, times = frames = read_frames(path, rate=rate)
     if k is not None and k > len(images):
         raise ValueError(f"k={k}, but only {len(images)} frames of {path.name} were sampled.")
-    if k is None and not select_arguments.keys() & {"lam", "alpha", "q"}:
+    is_default = k is None and not select_arguments.keys() & {"lam", "alpha", "q"}
+    if is_default:
         select_arguments.setdefault("hard", True)
     distances = frame_distances(images, noise=noise)
     selection = select(distances, k=k, **select_arguments)
+    # The default penalty follows the smallest distances. Where those are a still's noise, it is so
+    # low that half a fade, or one blurred frame, would be chosen too.
+    has_noise = distances.diagonal().any()
+    if is_default and has_noise and select_arguments.get("row_costs") is None:
+        least = _LEAST_SAVING * (distances @ selection.weights).min()
+        if selection.lam is not None and selection.lam < least:
+            selection = select(distances, lam=least, **select_arguments)
     return VideoSummary(images, times, distances, selection, frames.numbers, path)
 
 

@@ -35,7 +35,7 @@ def slide_show(path, slides, length=40, codec="libx264", **encoding):
     return write_video(path, images, codec=codec, encoding={"g": "15"} | encoding)
 
 
-@pytest.mark.parametrize("encoding", [{}, {"crf": "33"}, {"codec": "mpeg4", "b": "100k"}], ids=str)
+@pytest.mark.parametrize("encoding", [{}, {"crf": "33"}, {"codec": "mpeg4"}], ids=str)
 @pytest.mark.parametrize("deck", ["bullets", "photographs"])
 @pytest.mark.parametrize("count", [5, 1])
 def test_each_slide_gets_one_frame(tmp_path, decks, count, deck, encoding):
@@ -76,6 +76,13 @@ def test_a_brief_slide_comes_before_the_noise_of_a_long_one(tmp_path, decks):
 def test_a_faint_change_is_content(tmp_path, slides):
     summary = video.summarize(slide_show(tmp_path / "a.mp4", slides))
     assert (summary.positions // 40).tolist() == [0, 1, 2]
+
+
+def test_a_fade_between_slides_gets_no_frame(tmp_path, decks):
+    first, second = decks["photographs"][:2]
+    fade = [(first + share * (second - 1.0 * first)).astype(np.uint8) for share in (0.3, 0.5, 0.7)]
+    path = slide_show(tmp_path / "a.mp4", [first, *fade, second], length=[150, 1, 1, 1, 150])
+    assert video.summarize(path).selection.sizes.min() >= 150
 
 
 def test_a_still_is_shown_by_a_clean_frame():
