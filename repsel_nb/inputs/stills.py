@@ -40,8 +40,9 @@ def typical_frames(images: np.ndarray, distances: Floats, noise: float) -> Ints:
 
     for seed in range(0, count, least // 2):
         if is_free[seed]:
-            # The seed may be a blurred first frame, so look again from the medoid.
-            members = showing(medoid(showing(seed)))
+            members = showing(seed)
+            if (centre := medoid(members)) != seed:  # The seed may be a blurred first frame.
+                members = showing(centre)
             if len(members) >= least:
                 typical[members], is_free[members] = medoid(members), False
     return typical

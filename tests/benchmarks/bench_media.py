@@ -67,6 +67,7 @@ def decode_only(path):
 def compare_with_decoding(path):
     decoding, count = timed(lambda: decode_only(path), 3)
     whole, summary = timed(lambda: rs.video.summarize(path, k=6), 3)
+    pictures, _ = timed(summary.pictures, 3)
     report(
         video=path.name,
         frames=count,
@@ -74,6 +75,7 @@ def compare_with_decoding(path):
         decoding_s=decoding,
         summary_s=whole,
         decoding_share=decoding / whole,
+        pictures_s=pictures,
     )
 
 
@@ -84,6 +86,20 @@ def video():
     compare_with_decoding(clip.with_name("bigbuckbunny.mp4"))
     with tempfile.TemporaryDirectory() as folder:
         compare_with_decoding(looped_clip(Path(folder, "two-minutes.mp4"), 120))
+
+
+def video_noise():
+    """What finding the stills adds to 1,000 frames, at best and at worst."""
+    images = rs.video.read_frames(rs.datasets.load_clip()).images
+    slides = np.repeat(images[::50], 200, axis=0)
+    # Every frame is near every other, and none is within noise of another.
+    fixed_camera = np.repeat(images[:1], 1000, axis=0)
+    fixed_camera.reshape(1000, -1)[np.arange(1000), np.arange(1000)] ^= 128
+    moving = np.concatenate([images, images[:, ::-1], images[:, :, ::-1], 255 - images])
+    for name, frames in {"moving": moving, "slides": slides, "fixed": fixed_camera}.items():
+        plain, _ = timed(partial(rs.video.frame_distances, frames), 2)
+        whole, _ = timed(partial(rs.video.frame_distances, frames, noise=32), 2)
+        report(footage=name, distances_s=plain, with_noise_s=whole)
 
 
 def video_hour():
@@ -109,4 +125,4 @@ def first_call():
         report(call=call.partition("(")[0], seconds=seconds)
 
 
-PARTS = [text, video, first_call, video_hour, text_against_loop]
+PARTS = [text, video, video_noise, first_call, video_hour, text_against_loop]
