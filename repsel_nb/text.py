@@ -9,7 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .inputs.documents import Document, checked_sentences, is_document, name_error, read_document
+from .inputs.documents import (
+    Document,
+    check_not_title,
+    checked_sentences,
+    is_document,
+    read_document,
+)
 from .inputs.sentences import sentences_of
 from .inputs.words import bags_of_words
 from .reporting import summary_html
@@ -115,8 +121,8 @@ def summarize(
     """
     if is_document(text):
         sentences = split_sentences(cast(Document, text), language=language, encoding=encoding)
-        if isinstance(text, str) and sentences == [text.strip()] and sentences[0][-1].isalnum():
-            raise name_error(sentences[0])  # A few words with no full stop, such as "My thesis".
+        if isinstance(text, str) and sentences == [text.strip()]:
+            check_not_title(sentences[0])
     else:
         sentences = checked_sentences(cast(Iterable[str], text))
     words = _Words(sentences, min_length)

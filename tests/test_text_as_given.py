@@ -52,10 +52,11 @@ def test_a_file_without_an_extension_is_refused_with_advice_that_works(call, tmp
     assert text.summarize(Path("field notes")).sentences == UNWRAPPED
 
 
-def test_a_few_words_are_summarized_only_if_they_are_said_to_be_the_text():
+@pytest.mark.parametrize("name", ["drafts/My Thesis", "My Thesis (final)", "drafts/"])
+def test_a_few_words_are_summarized_only_if_they_are_said_to_be_the_text(name):
     with pytest.raises(ValueError, match=r"io\.StringIO"):
-        text.summarize("drafts/My Thesis")
-    assert text.summarize(io.StringIO("drafts/My Thesis")).chosen == ["drafts/My Thesis"]
+        text.summarize(name)
+    assert text.summarize(io.StringIO(name)).chosen == [name]
 
 
 def test_a_copied_path_is_read(tmp_path):
@@ -70,6 +71,8 @@ def test_a_copied_path_is_read(tmp_path):
         ["Rivers flood.", "See https://example.org/floods.html"],
         ["Rivers flood.", "It is all in report.pdf."],
         ["Rivers flood.", "They rose by 3.5"],
+        ["“Rivers flood.”"],
+        ["a transcript has no full stops " * 10 + "at all"],
         ["Rivers flood."] * 30 + ["The rest is in notes.txt"],
     ],
 )

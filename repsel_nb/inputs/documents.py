@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -37,7 +38,7 @@ def read_document(document: Document, encoding: str) -> tuple[str, str]:
         if not _is_name(name):
             return document, "The text"
         if not name.lower().endswith(_PLAIN_TEXT):
-            raise name_error(name)
+            raise _name_error(name)
         document = Path(name)
     if isinstance(document, os.PathLike):
         path = Path(document).expanduser()
@@ -51,7 +52,14 @@ def read_document(document: Document, encoding: str) -> tuple[str, str]:
     )
 
 
-def name_error(name: str) -> ValueError:
+def check_not_title(sentence: str) -> None:
+    """Refuse a whole document of a few words with no full stop, such as "My thesis (final)"."""
+    last = sentence.rstrip(")]”’»」』\"'/\\")[-1]
+    if len(sentence) <= _LONGEST_NAME and unicodedata.category(last) != "Po":
+        raise _name_error(sentence)
+
+
+def _name_error(name: str) -> ValueError:
     """What to say of a string that seems to name a document."""
     _check_plain(name)
     return ValueError(
