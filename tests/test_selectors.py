@@ -101,7 +101,7 @@ def test_bad_k(method, k, message):
         (np.arange(5001), "euclidean", "at most 5,000 items"),
         ([[0, np.inf], [1, 0]], None, "forbidden"),
         (np.ones((2, 3)), "precomputed", "square"),
-        ([[1, 1], [1, 2]], "correlation", "NaN"),
+        ([[1, 1], [1, 2]], "correlation", "all the same"),
     ],
 )
 def test_limits(method, data, metric, message):

@@ -6,14 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.utils import check_X_y
+from sklearn.utils import check_consistent_length, column_or_1d
 
-from ..arrays import Floats, Ints
+from ..arrays import Ints
+from ..costs.computed import ComputedCosts
 from ..inputs.numbers import checked_count, checked_number
-from ..inputs.source import MetricLike, fitted_metric, read_source
+from ..inputs.source import MetricLike, Source
 from ..reporting import progress
 from ..selection import Session
-from .selectors import Seed, affinity_propagation, k_medoids, random_choice, whole_matrix
+from .selectors import (
+    Seed,
+    affinity_propagation,
+    complete_source,
+    k_medoids,
+    random_choice,
+    whole_matrix,
+)
 
 
 def compare_prototypes(
@@ -66,10 +74,12 @@ def compare_prototypes(
         raise ValueError(f"alphas must be a list of values of alpha, not {alphas!r}.")
     alphas = [checked_number(alpha, "Each of alphas") for alpha in alphas]
     effort = checked_count(n_starts, "n_starts"), checked_count(max_runs, "max_runs")
-    X_train, y_train = check_X_y(X_train, y_train, accept_sparse="csr")
-    X_test, y_test = check_X_y(X_test, y_test, accept_sparse="csr")
-    shared_metric = fitted_metric(X_train, metric)
-    test_costs = read_source(X_train, shared_metric).costs_for_new(X_test)
+    y_train, y_test = column_or_1d(y_train), column_or_1d(y_test)
+    check_consistent_length(X_train, y_train)
+    check_consistent_length(X_test, y_test)
+    source = complete_source(X_train, metric)
+    train_costs: Any = source.costs  # Every class uses the variances or ranges of all.
+    test_costs = source.costs_for_new(X_test)
 
     def error(rows: Ints) -> float:
         return float(np.mean(y_train[rows[test_costs.nearest(rows)[1]]] != y_test))
@@ -77,7 +87,7 @@ def compare_prototypes(
     classes = [np.flatnonzero(y_train == name) for name in np.unique(y_train)]
     seeds = np.random.default_rng(random_state).integers(2**63, size=len(classes))
     tasks = (
-        delayed(_choose)(X_train[members], shared_metric, alphas, *effort, seed)
+        delayed(_choose)(train_costs.within(members), alphas, *effort, seed)
         for members, seed in zip(classes, seeds, strict=True)
     )
     results = Parallel(return_as="generator")(tasks)
@@ -98,10 +108,10 @@ def compare_prototypes(
 
 
 def _choose(
-    X: Floats, metric: MetricLike, alphas: list[float], n_starts: int, max_runs: int, seed: int
+    costs: ComputedCosts, alphas: list[float], n_starts: int, max_runs: int, seed: int
 ) -> list[dict[str, Ints]]:
     """For one class and each alpha, every method's rows."""
-    D = whole_matrix(read_source(X, metric))
+    D = whole_matrix(Source(costs, same_items=True))
     session, rng, choices = Session.of(D), np.random.default_rng(seed), []
     for alpha in alphas:
         convex = session.select(alpha=alpha)

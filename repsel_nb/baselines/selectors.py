@@ -11,7 +11,7 @@ from ..arrays import Floats, Ints
 from ..compiled import kernel
 from ..costs.dense import DenseCosts
 from ..inputs.numbers import checked_count
-from ..inputs.source import MetricLike, Source, read_source, refuse_invalid
+from ..inputs.source import MetricLike, Source, read_source
 from ..wording import counted
 
 Seed = int | np.random.Generator | None
@@ -222,9 +222,19 @@ def _alternate(D: Floats, medoids: Ints) -> float:
 
 def _read(data: Any, k: int, metric: MetricLike) -> Source:
     checked_count(k, "k")
-    source = read_source(data, metric)
+    source = complete_source(data, metric)
     if k > source.costs.shape[0]:
         raise ValueError(f"k={k} asks for more rows than the {source.costs.shape[0]} there are.")
+    return source
+
+
+def complete_source(data: Any, metric: MetricLike) -> Source:
+    source = read_source(data, metric)
+    if source.incomplete_rows.any():
+        raise ValueError(
+            'Under "nan_euclidean" this method would favour the rows with blanks, which seem near '
+            'to everything. Use metric="gower".'
+        )
     return source
 
 
@@ -239,7 +249,7 @@ def whole_matrix(source: Source) -> Floats:
         )
     D = np.ascontiguousarray(source.costs.block(np.arange(n_rows)))
     if not np.isfinite(D).all():
-        refuse_invalid(DenseCosts(D))
+        source.refuse_invalid(DenseCosts(D))
         raise ValueError("This method cannot handle forbidden pairs. Use select.")
     return D
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..metrics.base import Function, Metric
 from ..workers import configured_jobs, spread
 from .base import Costs, Survey, find_twins, hashed, salt
 from .dense import DenseCosts
-from .metrics import Metric
 
 # Less work than this, about a quarter of a second, is done before a worker would hear of it.
 MIN_SPREAD_WORK = 2.5e8
@@ -23,7 +23,7 @@ class ComputedCosts(Costs):
         self.metric, self.points = metric, points
         self.targets = points if targets is None else targets
         self.shape = (points.shape[0], self.targets.shape[0])
-        if metric.function is not None:
+        if isinstance(metric, Function):
             self.tile_shape = (16, 1024)
         # Each task takes some tens of milliseconds.
         self.task_size = int(3e7 / metric.pair_work)
@@ -34,6 +34,10 @@ class ComputedCosts(Costs):
     @property
     def row_work(self) -> float:
         return self.shape[1] * self.metric.pair_work
+
+    def within(self, rows: Ints) -> "ComputedCosts":
+        """The costs of some rows for each other."""
+        return ComputedCosts(self.metric, self.points[rows])
 
     def for_targets(self, targets: Ints) -> "ComputedCosts":
         return ComputedCosts(self.metric, self.points, self.targets[targets])
@@ -51,27 +55,29 @@ class ComputedCosts(Costs):
         for _ in self._map(_store, np.arange(self.shape[0]), matrix):
             pass
         dense = DenseCosts(matrix)
-        if self.metric.by_products:
+        if self._needs_no_pass:
             dense.survey = self.survey
         return dense
 
     @cached_property
     def survey(self) -> Survey:
-        metric = self.metric
-        if not (metric.by_products or metric.is_distance):
+        if not self._needs_no_pass:
             return super().survey
-        # These metrics need no pass: a point is nearest to itself, and equal points are twins.
-        points = self.points
-        hashes = hashed(points) @ salt(points.shape[1])
-        twin = find_twins(hashes, lambda a, b: (points[a] == points[b]).all(axis=1))
-        # No pair is further apart than the way through one centre.
-        radii = np.sqrt(points[:, -2]) if metric.by_products else self.block(np.arange(1))[0]
-        highest = (radii + radii.max()) ** (2 if metric.name in ("sqeuclidean", "cosine") else 1)
-        # Under the cosine, a row of zeros is at 1 from everything, itself included.
-        lowest = np.zeros(len(points))
-        if metric.name == "cosine":
-            lowest[~points[:, :-2].any(axis=1)] = 1.0
-        return Survey(lowest, twin, highest, twin, False, not np.isfinite(highest).all())
+        twin = self._twins()
+        return self._survey_from(self.metric.to_itself(self.points), twin, twin)
+
+    @property
+    def _needs_no_pass(self) -> bool:
+        """Under a distance, a target that is also a row is nearest to itself."""
+        return self.metric.is_distance and self.targets is self.points
+
+    def _twins(self) -> Ints:
+        bits = hashed(self.points)  # Unlike values, bits are equal where both rows are blank.
+        return find_twins(bits @ salt(bits.shape[1]), lambda a, b: (bits[a] == bits[b]).all(axis=1))
+
+    def _survey_from(self, lowest: Floats, best_row: Ints, twin: Ints) -> Survey:
+        highest = self.metric.farthest(self.points, self.targets)
+        return Survey(lowest, best_row, highest, twin, False, not np.isfinite(highest).all())
 
     def _run(
         self, function: Callable[..., Any], tasks: list[tuple[Ints, int]], arguments: Any

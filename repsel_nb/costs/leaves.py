@@ -26,10 +26,9 @@ class Leaves(NamedTuple):
         """Per-target values by leaf, with 0 for the copies."""
         return np.append(values, 0.0)[self.members]
 
-    def reach(self, limits: Floats, is_squared: bool) -> tuple[Floats, Floats]:
-        """Per leaf and per branch, the squared distance past which no cost is below its limit."""
-        reach = np.maximum(limits.max(axis=1), 0.0) ** (1 if is_squared else 2) * (1 + 1e-12)
-        by_branch = reach.reshape(-1, WIDTH)
+    def reach(self, squares: Floats) -> tuple[Floats, Floats]:
+        """Each leaf's squared distance, with room for rounding; and each branch's largest."""
+        by_branch = (squares * (1 + 1e-12)).reshape(-1, WIDTH)
         return by_branch, by_branch.max(axis=1)
 
     def restored(self, arranged: Floats) -> Floats:

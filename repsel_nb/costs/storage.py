@@ -12,6 +12,6 @@ def quickest(costs: Costs) -> Costs:
     """The same dissimilarities, in the form that is quickest to solve with."""
     if not isinstance(costs, ComputedCosts):
         return costs
-    if costs.shape[0] >= MIN_POINTS and suits_a_tree(costs) and not costs.survey.has_invalid:
+    if costs.shape[1] >= MIN_POINTS and costs.n_pairs >= MIN_POINTS**2 and suits_a_tree(costs):
         return TreeCosts(costs)
     return costs.stored() if costs.n_pairs <= STORE_LIMIT else costs

@@ -1,44 +1,91 @@
-"""Euclidean costs in a few dimensions, where a tree rules out most pairs unseen.
+"""Costs between places in a few dimensions, or on a sphere, where a tree rules out most pairs.
 
 A pair matters only if d_ij < u_j, so a row skips every box that lies further away than the
 highest price in it.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiled import kernel
+from ..metrics.base import Spatial
 from ..workers import in_threads
+from .base import Survey
 from .computed import ComputedCosts
-from .leaves import WIDTH, Leaves, split_into_leaves
+from .leaves import Leaves, split_into_leaves
 from .lists import Entries
 
 # With fewer points a stored matrix is as quick, and with more features boxes rule out little.
 MIN_POINTS, MAX_FEATURES = 2500, 5
 
+# arcsin(x) / x as a polynomial in x², for |x| ≤ ½, highest power first. It errs by under 1e-14,
+# and unlike the library's arcsine it vectorises.
+_ARCSINE = tuple(
+    np.polynomial.Chebyshev.interpolate(lambda z: np.arcsin(z**0.5) / z**0.5, 10, [0, 0.25])
+    .convert(kind=np.polynomial.Polynomial)
+    .coef[::-1]
+    .tolist()
+)
+
 Reach = tuple[Floats, Floats]
+# Whether costs are squared, and the sphere's radius if they are arcs.
+Form = tuple[bool, float | None]
 
 
 def suits_a_tree(costs: ComputedCosts) -> bool:
-    is_euclidean = costs.metric.by_products and costs.metric.name != "cosine"
-    return is_euclidean and costs.points.shape[1] - 2 <= MAX_FEATURES
+    metric = costs.metric
+    return isinstance(metric, Spatial) and metric.coordinates(costs.points).shape[1] <= MAX_FEATURES
 
 
 class TreeCosts(ComputedCosts):
-    """Points that are both the rows and the targets."""
+    """The targets in a tree.
+
+    Attributes
+    ----------
+    coordinates, target_coordinates : (rows, features), (targets, features)
+        The cost is the straight line between them, its square, or on a sphere its arc.
+    leaves : the targets, in small boxes
+    rank : (rows,) an order in which neighbours stand together
+    """
+
+    metric: Spatial
 
     def __init__(self, costs: ComputedCosts) -> None:
-        super().__init__(costs.metric, costs.points)
-        self.survey = costs.survey
+        super().__init__(costs.metric, costs.points, costs.targets)
         self.task_size = max(100_000_000, 2000 * self.shape[1])  # Counted before pruning.
-        self.coordinates = np.ascontiguousarray(costs.points[:, :-2])
-        self.is_squared = costs.metric.name == "sqeuclidean"
-        self.leaves = split_into_leaves(self.coordinates)
-        places = np.arange(self.leaves.members.size).reshape(-1, WIDTH)
-        self.rank = self.leaves.restored(places)
+        self.is_squared = self.metric.is_squared
+        self.form: Form = self.is_squared, self.metric.radius
+        self.coordinates = np.ascontiguousarray(self.metric.coordinates(self.points))
+        self.target_coordinates = self.metric.coordinates(self.targets)
+        self.leaves = split_into_leaves(self.target_coordinates)
+        is_same = self.targets is self.points
+        boxes = self.leaves if is_same else split_into_leaves(self.coordinates)
+        self.rank = boxes.restored(np.arange(boxes.members.size).reshape(boxes.members.shape))
+
+    def among(self, places: Floats) -> ComputedCosts:
+        """The costs between any places, given like `coordinates`."""
+        return ComputedCosts(self.metric, self.metric.points_at(places))
+
+    def block(self, rows: Ints, targets: Ints | slice = slice(None)) -> Floats:
+        if self.metric.radius is None:
+            return super().block(rows, targets)
+        columns = np.ascontiguousarray(self.target_coordinates[targets].T)[None]
+        return _block(self.coordinates[rows], columns, self.leaves.axes, self.form)
+
+    @cached_property
+    def survey(self) -> Survey:
+        if self._needs_no_pass:
+            return super().survey
+        return self._survey_from(*self.nearest(np.arange(self.shape[0])), self._twins())
+
+    def home_targets(self) -> Ints:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.target_coordinates).query(self.coordinates)[1]
 
     def loads(
         self, floor: Floats, prices: Floats, weights: Floats, squared: bool, rows: Any = None
@@ -56,7 +103,8 @@ class TreeCosts(ComputedCosts):
 
     def coverage(self, floor: Floats, prices: Floats, rows: Ints, y: Floats) -> Floats:
         """For every target, the sum of y_i over those of `rows` that are cheaper than its price."""
-        arguments = self.leaves, self.is_squared, *self._limits(floor + prices)
+        limits, reach = self._limits(floor + prices)
+        arguments = self.leaves, self._squared_lines(limits), reach
 
         def part(at: slice) -> Floats:
             return _coverage(self.coordinates[rows[at]], y[at], *arguments)
@@ -70,19 +118,27 @@ class TreeCosts(ComputedCosts):
         step = max(20, 20_000_000 // self.shape[1])  # However few pairs are pruned, these fit.
         for first in range(0, len(rows), step):
             points = self.coordinates[rows[first : first + step]]
-            yield Entries(*_entries(points, first, self.leaves, self.is_squared, *arguments))
+            yield Entries(*_entries(points, first, self.leaves, self.form, *arguments))
 
     def nearest(self, rows: Ints) -> tuple[Floats, Ints]:
-        parts = _nearest(self.coordinates[rows], self.leaves, self.is_squared)
+        parts = _nearest(self.coordinates[rows], self.leaves, self.form)
         return self.leaves.restored(parts[0]), self.leaves.restored(parts[1])
 
     def _limits(self, limits: Floats) -> tuple[Floats, Reach]:
         arranged = self.leaves.arranged(limits)
-        return arranged, self.leaves.reach(arranged, self.is_squared)
+        return arranged, self.leaves.reach(self._squared_lines(arranged.max(axis=1)))
+
+    def _squared_lines(self, costs: Floats) -> Floats:
+        """The squared straight lines that have these costs."""
+        costs, radius = np.maximum(costs, 0.0), self.metric.radius
+        if radius is None:
+            return costs if self.is_squared else costs**2
+        chords = 2 * radius * np.sin(np.minimum(costs / radius, np.pi) / 2)
+        return np.where(costs > np.pi * radius, np.inf, chords**2)
 
 
 def _loads_of(costs: TreeCosts, rows: Ints, _: int, *arguments: Any) -> Floats:
-    return _loads(costs.coordinates[rows], costs.leaves, costs.is_squared, *arguments)
+    return _loads(costs.coordinates[rows], costs.leaves, costs.form, *arguments)
 
 
 @kernel
@@ -97,30 +153,64 @@ def _gap(rows: Floats, i: int, boxes: Floats, at: Any, place: int, axes: tuple[i
 
 
 @kernel
-def _cost(
-    rows: Floats, i: int, points: Floats, leaf: Any, j: int, axes: tuple[int, ...], is_squared: Any
-) -> float:
+def _square(rows: Floats, i: int, points: Floats, leaf: Any, j: int, axes: Any) -> float:
     total = 0.0
     for f in range(len(axes)):
         total += (points[leaf, f, j] - rows[i, f]) ** 2
-    return total if is_squared else np.sqrt(total)
+    return total
+
+
+@kernel
+def _cost(
+    rows: Floats, i: int, points: Floats, leaf: Any, j: int, axes: Any, is_squared: Any, radius: Any
+) -> float:
+    square = _square(rows, i, points, leaf, j, axes)
+    if radius is None:  # Settled when compiling.
+        return square if is_squared else np.sqrt(square)
+    to_antipode = 0.0
+    for f in range(len(axes)):
+        to_antipode += (points[leaf, f, j] + rows[i, f]) ** 2
+    return radius * _angle(square * (0.25 / radius**2), to_antipode * (0.25 / radius**2))
+
+
+@kernel
+def _angle(sin2: float, cos2: float) -> float:
+    """An angle from sin² and cos² of its half, by whichever arcsine is of a value within ±½."""
+    least = sin2 if sin2 < cos2 else cos2
+    x = np.sqrt(least) if least < 0.25 else cos2 - sin2
+    arcsine = 0.0
+    for coefficient in _ARCSINE:
+        arcsine = arcsine * (x * x) + coefficient
+    arcsine *= x
+    if least < 0.25:
+        return 2 * arcsine if sin2 < cos2 else np.pi - 2 * arcsine
+    return np.pi / 2 - arcsine
+
+
+@kernel
+def _block(rows: Floats, points: Floats, axes: tuple[int, ...], form: Form) -> Floats:
+    block, (is_squared, radius) = np.empty((len(rows), points.shape[2])), form
+    for i in range(len(rows)):
+        for j in range(points.shape[2]):
+            block[i, j] = _cost(rows, i, points, np.uint64(0), j, axes, is_squared, radius)
+    return block
 
 
 @kernel
 def _within_reach(rows: Floats, i: int, leaves: Leaves, reach: Reach, scratch: Ints) -> int:
     """Write the leaves that row i reaches into `scratch[0]`, and return their number."""
     (leaf_reach, branch_reach), (_, leaf_boxes, branch_boxes, _, axes) = reach, leaves
-    top = np.int64(0)
+    top, width = np.int64(0), leaf_reach.shape[1]
     for branch in range(len(branch_reach)):
         scratch[1, branch] = _gap(rows, i, branch_boxes, top, branch, axes) < branch_reach[branch]
     count = np.uint64(0)
     for branch in range(len(branch_reach)):
         if scratch[1, branch]:
-            for place in range(leaf_reach.shape[1]):
+            for place in range(width):
                 gap = _gap(rows, i, leaf_boxes, branch, place, axes)
                 scratch[2, place] = gap < leaf_reach[branch, place]
-            for place in range(WIDTH):
-                scratch[0, count] = branch * WIDTH + place
+            for place in range(width):
+                scratch[0, count] = branch * width + place
                 count += scratch[2, place]
     return int(np.int64(count))
 
@@ -129,20 +219,20 @@ def _within_reach(rows: Floats, i: int, leaves: Leaves, reach: Reach, scratch: I
 def _loads(
     rows: Floats,
     leaves: Leaves,
-    is_squared: bool,
+    form: Form,
     prices: Floats,
     reach: Reach,
     weights: Floats,
     square_savings: bool,
 ) -> Floats:
-    points, axes = leaves.points, leaves.axes
+    points, axes, (is_squared, radius) = leaves.points, leaves.axes, form
     loads, scratch = np.empty(len(rows)), np.empty((3, len(points) + 1), np.uint64)
     for i in range(len(rows)):
         total = 0.0
         for found in range(_within_reach(rows, i, leaves, reach, scratch)):
             leaf = scratch[0, found]
             for j in range(points.shape[2]):
-                saving = prices[leaf, j] - _cost(rows, i, points, leaf, j, axes, is_squared)
+                saving = prices[leaf, j] - _cost(rows, i, points, leaf, j, axes, is_squared, radius)
                 saving = saving if saving > 0.0 else 0.0
                 total += weights[leaf, j] * (saving * saving if square_savings else saving)
         loads[i] = total
@@ -154,19 +244,17 @@ def _coverage(
     rows: Floats,
     y: Floats,
     leaves: Leaves,
-    is_squared: bool,
-    prices: Floats,
+    squared_limits: Floats,
     reach: Reach,
 ) -> Floats:
     points, axes = leaves.points, leaves.axes
-    coverage, scratch = np.zeros(prices.shape), np.empty((3, len(points) + 1), np.uint64)
-    limits = prices if is_squared else prices * prices  # Comparing squares spares the roots.
+    coverage, scratch = np.zeros(squared_limits.shape), np.empty((3, len(points) + 1), np.uint64)
     for i in range(len(rows)):
         opening = y[i]
         for found in range(_within_reach(rows, i, leaves, reach, scratch)):
             leaf = scratch[0, found]
             for j in range(points.shape[2]):
-                is_near = _cost(rows, i, points, leaf, j, axes, np.bool_(True)) < limits[leaf, j]
+                is_near = _square(rows, i, points, leaf, j, axes) < squared_limits[leaf, j]
                 coverage[leaf, j] += opening if is_near else 0.0
     return coverage
 
@@ -176,24 +264,25 @@ def _entries(
     rows: Floats,
     first: int,
     leaves: Leaves,
-    is_squared: bool,
+    form: Form,
     cut: Floats,
     reach: Reach,
     floor: Floats,
 ) -> tuple[Ints, Ints, Floats]:
     points, members, axes = leaves.points, leaves.members, leaves.axes
-    scratch, costs = np.empty((3, len(points) + 1), np.uint64), np.empty(WIDTH)
+    width, (is_squared, radius) = points.shape[2], form
+    scratch, costs = np.empty((3, len(points) + 1), np.uint64), np.empty(width)
     size = 1
     for i in range(len(rows)):
-        size += WIDTH * _within_reach(rows, i, leaves, reach, scratch)
+        size += width * _within_reach(rows, i, leaves, reach, scratch)
     row, target, cost = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
     end = np.uint64(0)
     for i in range(len(rows)):
         for found in range(_within_reach(rows, i, leaves, reach, scratch)):
             leaf = scratch[0, found]
             for j in range(points.shape[2]):
-                costs[j] = _cost(rows, i, points, leaf, j, axes, is_squared)
-            for j in range(WIDTH):
+                costs[j] = _cost(rows, i, points, leaf, j, axes, is_squared, radius)
+            for j in range(width):
                 row[end], target[end] = first + i, members[leaf, j]
                 cost[end] = costs[j] - floor[leaf, j]
                 end += np.uint64(costs[j] < cut[leaf, j])
@@ -201,23 +290,24 @@ def _entries(
 
 
 @kernel
-def _nearest(rows: Floats, leaves: Leaves, is_squared: bool) -> tuple[Floats, Ints]:
+def _nearest(rows: Floats, leaves: Leaves, form: Form) -> tuple[Floats, Ints]:
     """Per leaf, try the row nearest to its box, then those that could still be better."""
     points, boxes, axes = leaves.points, leaves.leaf_boxes, leaves.axes
+    width, (is_squared, radius) = points.shape[2], form
     lowest, owner = np.full(leaves.members.shape, np.inf), np.full(leaves.members.shape, -1)
     gaps = np.empty(len(rows))
     for leaf in range(len(points) if len(rows) else 0):
         at, closest = np.uint64(leaf), 0
         for i in range(len(rows)):
-            gaps[i] = _gap(rows, i, boxes, leaf // WIDTH, leaf % WIDTH, axes)
+            gaps[i] = _gap(rows, i, boxes, leaf // width, leaf % width, axes)
             closest = i if gaps[i] < gaps[closest] else closest
         worst = 0.0
-        for j in range(WIDTH):
-            worst = max(worst, _cost(rows, closest, points, at, j, axes, np.bool_(True)))
+        for j in range(width):
+            worst = max(worst, _square(rows, closest, points, at, j, axes))
         for i in range(len(rows)):
             if gaps[i] <= worst * (1 + 1e-12):
                 for j in range(points.shape[2]):
-                    cost = _cost(rows, i, points, at, j, axes, is_squared)
+                    cost = _cost(rows, i, points, at, j, axes, is_squared, radius)
                     owner[leaf, j] = i if cost < lowest[leaf, j] else owner[leaf, j]
                     lowest[leaf, j] = cost if cost < lowest[leaf, j] else lowest[leaf, j]
     return lowest, owner

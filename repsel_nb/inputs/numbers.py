@@ -39,8 +39,11 @@ def place(position: Sequence[int], source: Any = None) -> str:
     return text
 
 
-def as_numbers(value: Any, name: str) -> Floats:
-    """An array of real numbers, not copied if it already is one. Missing values become NaN."""
+def as_numbers(value: Any, name: str, *, advice: str = "") -> Floats:
+    """An array of real numbers, not copied if it already is one. Missing values become NaN.
+
+    `advice` ends the error for text, dates and other objects.
+    """
     if np.ma.isMaskedArray(value):
         return np.where(np.ma.getmaskarray(value), np.nan, as_numbers(value.data, name))
     if is_pandas(value, "DataFrame") or is_pandas(value, "Series"):
@@ -59,7 +62,7 @@ def as_numbers(value: Any, name: str) -> Floats:
     if array.dtype.kind in "mM":
         raise ValueError(
             f"{name} holds dates or durations. Give numbers in a unit of your choice, for "
-            'example by dividing durations by np.timedelta64(1, "m").'
+            f'example by dividing durations by np.timedelta64(1, "m"). {advice}'.strip()
         )
     if is_pandas(value, "DataFrame") or is_pandas(value, "Series"):
         cells = value.to_numpy(dtype=object, na_value=np.nan)
@@ -70,9 +73,18 @@ def as_numbers(value: Any, name: str) -> Floats:
         if isinstance(cell, str | bytes) or not (cell is None or hasattr(cell, "__float__")):
             kind = "text" if isinstance(cell, str | bytes) else f"a {type(cell).__name__}"
             where = f" at {place(position, value)}" if position else ""
-            raise ValueError(f"{name} must hold numbers, but has {kind}{where}: {cell!r:.60}.")
+            cause = f"{name} must hold numbers, but has {kind}{where}: {cell!r:.60}."
+            raise ValueError(f"{cause} {advice}".strip())
         numbers[position] = np.nan if cell is None else float(cell)
     return numbers
+
+
+def check_shape(shape: tuple[int, ...], name: str) -> None:
+    if 0 in shape:
+        raise ValueError(f"{name} is empty: its shape is {shape}.")
+    if len(shape) != 2:
+        hint = f" Flatten each item with {name}.reshape(len({name}), -1)." if len(shape) > 2 else ""
+        raise ValueError(f"{name} must be 2-D, but has shape {shape}.{hint}")
 
 
 def checked_number(value: Any, name: str, *, zero_allowed: bool = False) -> float:

@@ -1,19 +1,19 @@
 """Reading the arguments that give one value per row or per target, or name some rows."""
 
 from collections.abc import Hashable
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
+from .items import only_numbers_rows, positions_of, suggestion
 from .numbers import as_numbers, is_pandas, listing, plain
-from .source import positions_of
 
 
-def aligned(value: Any, name: str, count: int, index: Any) -> Any:
-    """One value per item, a Series being matched to the items by label."""
-    if isinstance(value, dict):
+def aligned(value: Any, name: str, count: int, index: Any, names: Any = None) -> Any:
+    """One value per item, a Series being matched to the items' index, or to their `names`."""
+    is_keyed = isinstance(value, dict)
+    if is_keyed:
         import pandas as pd
 
         value = pd.Series(value)
@@ -22,8 +22,16 @@ def aligned(value: Any, name: str, count: int, index: Any) -> Any:
     if is_pandas(value, "Series"):
         import pandas as pd
 
+        if names is not None and not only_numbers_rows(value.index):
+            index = names
         if index is None and set(value.index) != set(range(count)):
             index = value.index  # Unlabelled data gives its labels nothing to match.
+        elif index is None and not is_keyed and not value.index.is_monotonic_increasing:
+            raise ValueError(
+                f"{name} is a Series whose index is shuffled, and the data has no labels to match "
+                "it to. Add `.to_numpy()` if it is in the order of the data's rows, or "
+                "`.sort_index()` if its index holds their positions."
+            )
         wanted = pd.RangeIndex(count) if index is None else index
         value = value.iloc[positions_of(wanted, value.index, name)]
     shape = value.shape if hasattr(value, "shape") else np.array(value, dtype=object).shape
@@ -32,38 +40,42 @@ def aligned(value: Any, name: str, count: int, index: Any) -> Any:
     return value
 
 
-def per_item(value: Any, name: str, count: int, index: Any, *, any_sign: bool = False) -> Floats:
+def per_item(
+    value: Any, name: str, count: int, index: Any, names: Any = None, *, any_sign: bool = False
+) -> Floats:
     """Finite numbers of at least zero, or with `any_sign` anything above −inf; a scalar repeats."""
     if not isinstance(value, dict) and as_numbers(value, name).ndim == 0:
         value = np.full(count, value)
-    numbers = as_numbers(aligned(value, name, count, index), name).astype(np.float64)
+    numbers = as_numbers(aligned(value, name, count, index, names), name).astype(np.float64)
     valid = numbers > -np.inf if any_sign else (numbers >= 0) & (numbers < np.inf)
     if not valid.all():
         first = int(np.argmin(valid))
-        item = first if index is None else plain(index[first])
+        item = first if index is None else plain((index if names is None else names)[first])
         rule = "a number or +inf" if any_sign else "finite and not negative"
         raise ValueError(f"{name} must be {rule}, but is {numbers[first]} for item {item!r}.")
     return numbers
 
 
-def row_mask(value: Any, name: str, count: int, index: Any) -> Mask:
-    """Rows given as index labels (positions, if there is no index) or as a boolean mask."""
+def row_mask(value: Any, name: str, count: int, index: Any, names: Any = None) -> Mask:
+    """Rows given as `names`, index labels (positions, if there is no index) or a boolean mask."""
     mask = np.zeros(count, dtype=bool)
     if value is None:
         return mask
     if isinstance(value, dict):  # Iterating would give its keys, whatever their values.
-        return per_item(value, f"{name}, as a mask,", count, index) > 0
+        return per_item(value, f"{name}, as a mask,", count, index, names) > 0
     is_one_label = isinstance(value, tuple) and index is not None and index.nlevels > 1
     items = [value] if isinstance(value, str) or is_one_label or not np.iterable(value) else value
     items = list(items)
     if items and all(isinstance(item, bool | np.bool_) for item in items):
-        return np.array(aligned(value, f"{name}, as a mask,", count, index), dtype=bool)
+        return np.array(aligned(value, f"{name}, as a mask,", count, index, names), dtype=bool)
     is_binary = all(isinstance(item, int | np.integer) and item in (0, 1) for item in items)
     if is_binary and len(items) == count > 2:
         raise ValueError(
             f"{name} has a 0 or 1 for every row, which would name rows 0 and 1. For a mask, pass "
             "booleans."
         )
+    if names is not None and any(isinstance(item, str) for item in items):
+        index = names
     mask[_positions(items, name, count) if index is None else _look_up(items, name, index)] = True
     return mask
 
@@ -91,18 +103,13 @@ def _look_up(items: list[Any], name: str, index: Any) -> list[int]:
     missing = [item for item in items if not isinstance(item, Hashable) or item not in index]
     if missing:
         raise ValueError(
-            f"{name} has labels that are not in data's index: {listing(missing)}."
-            + _suggestion(missing[0], index)
+            f"{name} has labels that no row has: {listing(missing)}."
+            + suggestion(missing[0], index)
         )
     places = [index.get_loc(item) for item in items]
     repeated = [i for i, at in zip(items, places, strict=True) if not np.isscalar(at)]
     if repeated:
-        raise ValueError(f"{name} names duplicate labels of data's index: {listing(repeated)}.")
+        raise ValueError(
+            f"{name} names duplicate labels, which several rows have: {listing(repeated)}."
+        )
     return places
-
-
-def _suggestion(label: Any, index: Any) -> str:
-    """The label that may have been meant, for a slip in spelling, case or type."""
-    spellings = {str(known).casefold(): known for known in index[:10_000]}
-    close = get_close_matches(str(label).casefold(), spellings, n=1, cutoff=0.8)
-    return f" Did you mean {plain(spellings[close[0]])!r}?" if close else ""

@@ -1,5 +1,7 @@
 """The one object that solvers see: dissimilarities with all their options, checked."""
 
+import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +13,7 @@ from ..costs.lists import Lists
 from ..costs.storage import quickest
 from .numbers import listing
 from .options import per_item, row_mask
-from .source import MetricLike, Source, read_source, refuse_invalid
+from .source import MetricLike, Source, read_source
 
 
 class Problem:
@@ -28,6 +30,7 @@ class Problem:
     weights, outlier_costs, floor : (targets,)
     best_row : (targets,) the cheapest permitted row, −1 if there is none
     row_costs, kept, banned : (rows,)
+    incomplete : (rows,) those that are banned only for their blanks
     """
 
     def __init__(
@@ -50,7 +53,11 @@ class Problem:
             "outlier_cost": outlier_cost,
         }
         self.n_rows, self.n_targets = source.costs.shape
-        rows, targets = (self.n_rows, source.row_index), (self.n_targets, source.target_index)
+        rows = self.n_rows, source.rows.index, source.rows.names
+        targets = self.n_targets, source.targets.index, source.targets.names
+        weights = source.column(weights, "weights")
+        row_costs = source.column(row_costs, "row_costs", per_row=True)
+        outlier_cost = source.column(outlier_cost, "outlier_cost")
         self.weights = np.ones(self.n_targets)
         if weights is not None:
             self.weights = per_item(weights, "weights", *targets)
@@ -67,13 +74,25 @@ class Problem:
         if (self.kept & self.banned).any():
             both = source.row_names(np.flatnonzero(self.kept & self.banned))
             raise ValueError(f"Rows cannot be both kept and banned: {listing(both)}.")
+        self.incomplete = source.incomplete_rows & ~self.kept & ~self.banned
+        self.banned |= self.incomplete
+        self.refuse_too_few_complete(1)
         self.costs = quickest(source.costs) if costs is None else costs
-        refuse_invalid(self.costs)
+        source.refuse_invalid(self.costs)
         self.floor, self.best_row = self._find_floor()
 
     def with_options(self, **changes: Any) -> "Problem":
         """The same dissimilarities with other weights, kept or banned rows, and so on."""
         return Problem(self.source, self.costs, **self.options | changes)
+
+    def refuse_too_few_complete(self, k: int) -> None:
+        n_permitted = np.count_nonzero(~self.banned)
+        if n_permitted < k <= n_permitted + self.incomplete.sum():
+            raise ValueError(
+                f"Too few rows are complete: {n_permitted:,}, where {k:,} must be chosen. Under "
+                '"nan_euclidean", a row with blanks would seem near to everything. Use '
+                'metric="gower", under which no row gains from its blanks.'
+            )
 
     def loads(
         self, prices: Floats, *, squared: bool = False, weights: Any = None, rows: Any = None
@@ -105,6 +124,12 @@ class Problem:
     def total_floor(self) -> float:
         return float(self.weights @ self.floor)
 
+    @property
+    def common_outlier_cost(self) -> float:
+        """The one that all targets share, or NaN if they differ."""
+        first = self.outlier_costs[0]
+        return float(first) if (self.outlier_costs == first).all() else math.nan
+
     def _find_floor(self) -> tuple[Floats, Ints]:
         lowest, best_row = self.costs.survey.lowest.copy(), self.costs.survey.best_row.copy()
         orphans = np.flatnonzero(self.banned[best_row])
@@ -123,6 +148,19 @@ class Problem:
         return np.where(np.isinf(floor), 0.0, floor), best_row
 
 
-def read_problem(data: Any, metric: MetricLike = None, **options: Any) -> Problem:
-    """Check the data arguments of `select`."""
-    return Problem(read_source(data, metric), **options)
+def read_problem(
+    data: Any,
+    metric: MetricLike = None,
+    *,
+    features: Any = None,
+    candidates: Any = None,
+    set_aside: Iterable[Any] = (),
+    **options: Any,
+) -> Problem:
+    """Check the data arguments of `select`. A column that an option names is not a feature.
+
+    `set_aside` holds other arguments that may name a column, such as `groups` and `texts`.
+    """
+    named = [*set_aside, *(options.get(name) for name in ("weights", "row_costs", "outlier_cost"))]
+    source = read_source(data, metric, features=features, candidates=candidates, set_aside=named)
+    return Problem(source, **options)

@@ -1,76 +1,115 @@
-"""Reading `data` and `metric`: a matrix, a condensed vector, or feature rows."""
+"""Reading `data`, `metric`, `features` and `candidates`: a matrix, or items to compare."""
 
-import math
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask
 from ..costs.base import Costs
 from ..costs.computed import ComputedCosts
-from ..costs.dense import DenseCosts
-from ..costs.lists import Lists
-from ..costs.metrics import Metric
-from ..costs.sparse import SparseCosts
-from ..reporting import warn
-from .numbers import as_numbers, is_pandas, listing, place
-from .similarities import looks_like_similarities
+from .features import MetricLike, MixedReader, NumberReader, Reader, fit_reader
+from .items import Items, caption, no_such_column, only_numbers_rows, positions_of
+from .matrices import read_matrix
+from .mistakes import refuse_invalid
+from .numbers import as_numbers, is_pandas, listing
 
-MetricLike = str | Callable[..., float] | Metric | None
-
-_INVALID: dict[str, Callable[[Floats], Any]] = {"NaN": np.isnan, "-inf": np.isneginf}
-_WAYS_TO_READ = (
-    'Pass metric="precomputed" for candidates × targets dissimilarities, or a metric such as '
-    'metric="euclidean" for feature rows.'
-)
+__all__ = ["MetricLike", "Source", "nearest_checked", "own_copy", "read_source"]
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Checked dissimilarities, and what their rows and targets are called.
+    """Checked dissimilarities, and the items that their rows and targets stand for.
 
     Attributes
     ----------
     costs : the dissimilarities; for feature rows, computed on demand
     same_items : whether row i and target i are one item
-    row_index, target_index : pandas indexes, or None where items go by position
-    features : a copy of the feature rows, or None
-    feature_index : the features' pandas index, or None
+    reader : how new feature rows are read; None for a matrix
+    features, row_features : the targets' and the rows' compared cells, as `reader` gives them
     """
 
     costs: Costs
     same_items: bool
-    row_index: Any = None
-    target_index: Any = None
+    rows: Items = field(default_factory=Items)
+    targets: Items = field(default_factory=Items)
+    reader: Reader | None = None
     features: Any = None
-    feature_index: Any = None
+    row_features: Any = None
+
+    @property
+    def row_index(self) -> Any:
+        return self.rows.index
+
+    @property
+    def target_index(self) -> Any:
+        return self.targets.index
+
+    @property
+    def unit(self) -> str:
+        """What follows a dissimilarity in a sentence, such as "km"; "" if that is not known."""
+        return self.reader.metric.unit if self.reader else ""
 
     def row_names(self, positions: Ints) -> list[Any]:
-        return _names(self.row_index, positions)
+        return self.rows.names_at(positions)
 
     def target_names(self, positions: Ints) -> list[Any]:
-        return _names(self.target_index, positions)
+        return self.targets.names_at(positions)
+
+    def row_captions(self, positions: Ints) -> list[str]:
+        return [caption(item) for item in self.rows.shown_at(positions)]
+
+    def target_captions(self, positions: Ints) -> list[str]:
+        return [caption(item) for item in self.targets.shown_at(positions)]
+
+    @cached_property
+    def empty_targets(self) -> Mask:
+        """Those with nothing but blanks, which no row stands for."""
+        if not isinstance(self.costs, ComputedCosts):
+            return np.zeros(self.costs.shape[1], bool)
+        return self.costs.metric.is_empty(self.costs.targets)
+
+    @cached_property
+    def incomplete_rows(self) -> Mask:
+        """Those that would gain from their blanks as representatives."""
+        if not isinstance(self.costs, ComputedCosts):
+            return np.zeros(self.costs.shape[0], bool)
+        return self.costs.metric.is_incomplete(self.costs.points)
+
+    def column(self, value: Any, name: str, *, per_row: bool = False) -> Any:
+        """An argument's value: the column that it names, or else itself."""
+        if not isinstance(value, str):
+            return value
+        items = self.rows if per_row else self.targets
+        table = "candidates" if per_row and not self.same_items else "data"
+        if not items.is_table:
+            raise ValueError(
+                f"{name}={value!r} would name a column, but {table} is not a DataFrame of feature "
+                "rows. Pass the values themselves."
+            )
+        if value not in items.given.columns:
+            raise ValueError(f"{name}={no_such_column(value, items.given.columns, table)}")
+        return items.given[value]
+
+    def refuse_invalid(self, costs: Costs) -> None:
+        """Raise if `costs`, which are these in any form, hold NaN or −inf."""
+
+        def where(row: int, target: int) -> str:
+            pair = *self.rows.shown_at(np.array([row])), *self.targets.shown_at(np.array([target]))
+            return f"({row}, {target}), for {pair[0]!r:.60} representing {pair[1]!r:.60}"
+
+        refuse_invalid(costs, where)
 
     def costs_for_new(self, new: Any) -> Costs:
         """Every row's cost for new targets: feature rows, or a candidates × targets matrix."""
         n_rows = self.costs.shape[0]
-        if isinstance(self.costs, ComputedCosts):
-            if is_pandas(new, "DataFrame") and self.feature_index is not None:
-                new = new.iloc[:, positions_of(self.feature_index, new.columns, "new's columns")]
-            metric = self.costs.metric
-            is_object = self.features.dtype == object
-            features = _as_objects(new) if is_object else _read_features(new, metric, "new")
-            if features.shape[1:] != self.features.shape[1:]:
-                expected = ", ".join(["n_new", *map(str, self.features.shape[1:])])
-                raise ValueError(
-                    f"new has shape {np.shape(new)}, but feature rows of shape ({expected}) "
-                    "are expected."
-                )
-            return ComputedCosts(metric, self.costs.points, metric.prepare(features))
+        if self.reader and isinstance(self.costs, ComputedCosts):
+            targets = self.reader.points(new, "new")
+            return ComputedCosts(self.costs.metric, self.costs.points, targets)
         shape = new.shape if sparse.issparse(new) else as_numbers(new, "new").shape
         if len(shape) != 2 or shape[0] != n_rows:
             raise ValueError(
@@ -79,243 +118,87 @@ class Source:
             )
         if is_pandas(new, "DataFrame") and self.row_index is not None:
             new = new.iloc[positions_of(self.row_index, new.index, "new's rows")]
-        return read_source(new, "precomputed", name="new").costs
+        return read_matrix(new, False, "new", is_new=True)[0]
 
 
-def read_source(data: Any, metric: MetricLike, *, name: str = "data") -> Source:
-    """Check `data`. Under any other `name` it holds new targets, which are not second-guessed."""
-    if isinstance(data, str | os.PathLike):
-        raise ValueError(
-            f"{name} must be a matrix or a list of items, not a path or a text. Read a file with "
-            "read_table, text.summarize or video.summarize."
-        )
-    if metric is not None and metric != "precomputed":
-        return _from_features(data, metric)
-    same_items = metric is None
-    matrix = data if sparse.issparse(data) else as_numbers(data, name)
-    if matrix.ndim == 1 and matrix.size and not sparse.issparse(data):
-        if same_items:
+def read_source(
+    data: Any,
+    metric: MetricLike,
+    *,
+    features: Any = None,
+    candidates: Any = None,
+    set_aside: Iterable[Any] = (),
+) -> Source:
+    """Check the data. Each string in `set_aside` names a column that is not a feature."""
+    tables = {"data": data} | ({} if candidates is None else {"candidates": candidates})
+    for name, table in tables.items():
+        if isinstance(table, str | os.PathLike):
             raise ValueError(
-                f"data is 1-D, with {matrix.size} values, which can be read in two ways. Pass "
-                'metric="precomputed" for a condensed pdist vector, or a metric such as '
-                'metric="euclidean" for points with one feature.'
+                f"{name} must be a matrix or a list of items, not a path or a text. Read a file "
+                "with read_table, text.summarize or video.summarize."
             )
-        matrix, data, same_items = _uncondensed(matrix), None, True
-    _check_table(matrix.shape, name)
-    if same_items and matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(
-            f"data has shape {matrix.shape}, but without a metric it must be a square matrix of "
-            f"dissimilarities. {_WAYS_TO_READ}"
-        )
-    row_index = target_index = None
-    if is_pandas(data, "DataFrame"):
-        if same_items:
-            aligned = _with_aligned_columns(data)
-            matrix, data = matrix if aligned is data else as_numbers(aligned, name), aligned
-        row_index, target_index = data.index, data.index if same_items else data.columns
-    costs = _from_sparse(matrix, same_items) if sparse.issparse(matrix) else DenseCosts(matrix)
-    refuse_invalid(costs, data)
-    if name == "data" and looks_like_similarities(costs):
-        warn(
-            "data looks like similarities: each item's largest entry is with itself, and alike "
-            "items have large entries. Small values must mean alike, so pass data.max() - data.",
-            UserWarning,
-        )
-    return Source(costs, same_items, row_index, target_index)
+    if metric is None or (isinstance(metric, str) and metric == "precomputed"):
+        if features is not None or candidates is not None:
+            raise ValueError(
+                "features and candidates are for feature rows, so they need a metric such as "
+                'metric="gower". In a matrix the rows are the candidates: leave some out with ban.'
+            )
+        costs, same_items, row_index, target_index = read_matrix(data, metric is None)
+        return Source(costs, same_items, Items(row_index), Items(target_index))
+    tables = {name: own_copy(table) for name, table in tables.items()}
+    reader, parts = fit_reader(tables, metric, features, _columns_named(set_aside, tables))
+    items = [_items(*pair, reader) for pair in zip(tables.values(), parts, strict=True)]
+    points = [reader.metric.prepare(part) for part in parts]
+    costs = ComputedCosts(reader.metric, points[-1], points[0])
+    return Source(costs, candidates is None, items[-1], items[0], reader, parts[0], parts[-1])
 
 
-def fitted_metric(data: Any, metric: MetricLike) -> Metric:
-    """A metric that has learnt its variances from all of `data`, to use on parts of it."""
-    return _checked_metric(metric, _read_features(data, metric))
-
-
-def refuse_invalid(costs: Costs, labelled: Any = None) -> None:
-    """Raise if a dissimilarity is NaN or −inf, with the count and the first position."""
-    if not costs.survey.has_invalid:
-        return
-    for kind, test in _INVALID.items():
-        count, first = 0, None
-        for rows, block in costs.row_blocks():
-            found = np.argwhere(test(block))
-            count += len(found)
-            if first is None and len(found):
-                first = (rows[found[0, 0]], found[0, 1])
-        if first is not None:
-            raise ValueError(_invalid_entries(kind, count, place(first, labelled)))
+def own_copy(data: Any) -> Any:
+    """Items that later edits to the user's cannot reach, and that can be taken by position."""
+    if sparse.issparse(data):
+        return data.tocsr(copy=True) if data.ndim == 2 else data.toarray()
+    if is_pandas(data, "DataFrame") or is_pandas(data, "Series") or np.ma.isMaskedArray(data):
+        return data.copy()
+    if hasattr(data, "__array__") and not is_pandas(data, "Index"):
+        return np.array(np.asarray(data))
+    return list(data) if np.iterable(data) and not isinstance(data, bytes) else data
 
 
 def nearest_checked(costs: Costs, rows: Ints) -> tuple[Floats, Ints]:
-    """`costs.nearest`, but a target that the metric cannot measure is not taken for an outlier."""
+    """`costs.nearest` for new targets. One of nothing but blanks gets −1; NaN is an error."""
     cheapest, labels = costs.nearest(rows)
     unserved = np.flatnonzero(labels < 0)
     if len(rows) and len(unserved):
         undefined = unserved[np.isnan(costs.block(rows[:1], unserved)[0])]
         if len(undefined):
             raise ValueError(f"The metric gives NaN for these new rows: {listing(undefined)}.")
+    if isinstance(costs, ComputedCosts):
+        labels[costs.metric.is_empty(costs.targets)] = -1
     return cheapest, labels
 
 
-def positions_of(wanted: Any, index: Any, name: str) -> Ints:
-    """Where each label of `wanted` stands in `index`, which `name` describes."""
-    if index.equals(wanted):
-        return np.arange(len(index))
-    for labels in (index, wanted):
-        if not labels.is_unique:
-            repeated = listing(labels[labels.duplicated()].unique())
-            raise ValueError(f"Cannot match {name} by label: duplicate labels {repeated}.")
-    positions = index.get_indexer(wanted)
-    if (positions < 0).any():
-        raise ValueError(f"Labels missing from {name}: {listing(wanted[positions < 0])}.")
-    return positions
+def _columns_named(values: Iterable[Any], tables: dict[str, Any]) -> list[str]:
+    """The strings among `values`. A slip in one is reported before its column upsets a metric."""
+    names = [value for value in values if isinstance(value, str)]
+    known = [c for table in tables.values() if is_pandas(table, "DataFrame") for c in table]
+    for name in names if known else ():
+        if name not in known:
+            raise ValueError(no_such_column(name, known, " or ".join(tables)))
+    return names
 
 
-def _names(index: Any, positions: Ints) -> list[Any]:
-    return np.asarray(positions).tolist() if index is None else index[positions].tolist()
+def _items(table: Any, features: Any, reader: Reader) -> Items:
+    if not (is_pandas(table, "DataFrame") or is_pandas(table, "Series")):
+        is_same = isinstance(reader, NumberReader) and _is_like(table, features)
+        return Items(None, features if is_same else table, are_opaque=not reader.name)
+    names = None
+    if isinstance(reader, MixedReader) and table.ndim == 2 and only_numbers_rows(table.index):
+        column = reader.naming_column(table)
+        names = None if column is None else table.set_index(column).index
+    return Items(table.index, table, names, are_opaque=not reader.name)
 
 
-def _invalid_entries(kind: str, count: int, where: str) -> str:
-    return (
-        f"The dissimilarities have {count:,} {kind} {'entry' if count == 1 else 'entries'}, the "
-        f"first at {where}. Use +inf for a pair that is forbidden."
-    )
-
-
-def _check_table(shape: tuple[int, ...], name: str) -> None:
-    if 0 in shape:
-        raise ValueError(f"{name} is empty: its shape is {shape}.")
-    if len(shape) != 2:
-        hint = f" Flatten each item with {name}.reshape(len({name}), -1)." if len(shape) > 2 else ""
-        raise ValueError(f"{name} must be 2-D, but has shape {shape}.{hint}")
-
-
-def _uncondensed(values: Floats) -> Floats:
-    from scipy.spatial.distance import squareform
-
-    n = (1 + math.isqrt(1 + 8 * len(values))) // 2
-    if n * (n - 1) // 2 != len(values):
-        raise ValueError(
-            f"A condensed vector has n(n − 1)/2 values, but data has {len(values)}: "
-            f"{n} items need {n * (n - 1) // 2}, and {n + 1} need {n * (n + 1) // 2}."
-        )
-    for kind, test in _INVALID.items():
-        if (found := test(values)).any():
-            raise ValueError(_invalid_entries(kind, int(found.sum()), f"position {found.argmax()}"))
-    return squareform(values)
-
-
-def _with_aligned_columns(frame: Any) -> Any:
-    """The frame with its columns in the order of its rows, if both are named."""
-    rows, columns = frame.index, frame.columns
-    if columns.equals(rows):
-        return frame
-    if set(rows) != set(columns) and rows.dtype != columns.dtype:
-        rows, columns = rows.map(str), columns.map(str)  # A CSV header holds numbers as text.
-    numbered = list(range(len(frame)))
-    if set(rows) != set(columns) and numbered in (frame.index.tolist(), frame.columns.tolist()):
-        return frame if frame.columns.tolist() == numbered else frame.set_axis(frame.columns)
-    try:
-        order = positions_of(rows, columns, "data's columns")
-    except ValueError as error:
-        raise ValueError(
-            f"{error} Rows and columns must be the same items. {_WAYS_TO_READ}"
-        ) from None
-    return frame if order.tolist() == numbered else frame.iloc[:, order]
-
-
-def _from_sparse(matrix: Any, same_items: bool) -> SparseCosts:
-    if matrix.dtype.kind == "c":
-        raise ValueError("data holds complex numbers; it must be real.")
-    row, target, cost = _stored_entries(matrix)
-    for kind, test in _INVALID.items():
-        if (found := test(cost)).any():
-            first = min(zip(row[found], target[found], strict=True))
-            raise ValueError(_invalid_entries(kind, int(found.sum()), place(first)))
-    if same_items:  # Repeated entries are summed, so this only fills in an absent diagonal.
-        items = np.arange(matrix.shape[0])
-        row, target = np.append(row, items), np.append(target, items)
-        cost = np.append(cost, np.zeros(len(items)))
-    finite = cost < np.inf
-    if not finite.all():
-        flat = row.astype(np.int64) * matrix.shape[1] + target
-        finite = ~np.isin(flat, flat[~finite])
-    rows = sparse.csr_array((cost[finite], (row[finite], target[finite])), shape=matrix.shape)
-    rows.sum_duplicates()
-    lists = Lists(rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data)
-    return SparseCosts(lists, matrix.shape[1])
-
-
-def _stored_entries(matrix: Any) -> tuple[Ints, Ints, Floats]:
-    stored = matrix.tocoo()
-    # Blocks are padded with zeros that nobody stored. SciPy itself drops those of diagonals.
-    is_padded = matrix.format == "bsr" and matrix.blocksize != (1, 1)
-    real = stored.data != 0 if is_padded else slice(None)
-    return stored.row[real], stored.col[real], stored.data[real].astype(np.float64, copy=False)
-
-
-def _from_features(data: Any, metric_like: MetricLike) -> Source:
-    features = _read_features(data, metric_like)
-    metric = _checked_metric(metric_like, features)
-    index = data.index if is_pandas(data, "DataFrame") or is_pandas(data, "Series") else None
-    columns = data.columns if is_pandas(data, "DataFrame") else None
-    costs = ComputedCosts(metric, metric.prepare(features))
-    return Source(costs, True, index, index, features, columns)
-
-
-def _checked_metric(given: MetricLike, features: Any) -> Metric:
-    if isinstance(given, Metric):
-        return given
-    if not (isinstance(given, str) or callable(given)):
-        raise ValueError(f"metric must be a name or a callable, not {given!r}.")
-    metric = Metric(given, features)
-    if metric.function is None and not metric.by_products:
-        try:
-            first = metric.prepare(features[:1])
-            metric.between(first, first)
-        except (ValueError, TypeError) as error:
-            raise ValueError(f"metric={given!r} cannot be used here: {error}") from None
-    return metric
-
-
-def _read_features(data: Any, metric: MetricLike, name: str = "data") -> Any:
-    """A float64 copy of the rows; for a callable metric, any other items as they are."""
-    metric = (metric.function or metric.name) if isinstance(metric, Metric) else metric
-    if sparse.issparse(data):
-        _check_table(data.shape, name)
-        if data.dtype.kind == "c":
-            raise ValueError(f"{name} holds complex numbers; it must be real.")
-        features = sparse.csr_array(data, dtype=np.float64, copy=True)
-        features.sum_duplicates()
-        stored = features.tocoo()
-        bad = np.column_stack([stored.row, stored.col])[~np.isfinite(stored.data)]
-    else:
-        try:
-            features = np.array(as_numbers(data, name), dtype=np.float64, order="C")
-        except ValueError:
-            if not callable(metric):
-                raise
-            return _as_objects(data)
-        features = features[:, None] if features.ndim == 1 else features
-        _check_table(features.shape, name)
-        gaps_allowed = metric == "nan_euclidean" or callable(metric)
-        is_bad = np.isinf(features) if gaps_allowed else ~np.isfinite(features)
-        bad = np.argwhere(is_bad if is_bad.any() else [])
-    if len(bad):
-        raise ValueError(
-            f"The feature rows have {len(bad):,} NaN or infinite "
-            f"{'value' if len(bad) == 1 else 'values'}, the first at {place(bad[0], data)}."
-        )
-    values = features.data if sparse.issparse(features) else features
-    if max(values.max(initial=0), -values.min(initial=0)) > 1e150:
-        raise ValueError("The features are too large: their squares overflow. Rescale them.")
-    return features
-
-
-def _as_objects(data: Any) -> Any:
-    """Texts, sets or sequences of any length, one per item."""
-    rows = data.to_numpy() if is_pandas(data, "DataFrame") else data
-    if isinstance(rows, str | bytes) or not np.iterable(rows):
-        raise ValueError(f"A list of items is expected, not {data!r:.60}.")
-    items = np.fromiter(rows, dtype=object)
-    if not len(items):
-        raise ValueError("The list of items is empty.")
-    return items
+def _is_like(table: Any, features: Any) -> bool:
+    """Whether one copy can serve as both."""
+    are_arrays = type(table) is type(features) is np.ndarray
+    return are_arrays and table.dtype == features.dtype and np.array_equal(table, features)

@@ -31,7 +31,7 @@ def draw_points(
     scene: PointsScene, ax: Axes, *, groups: Groups | None = None, images: Images | None = None
 ) -> Axes:
     """Points in the colour of their representative or group; representatives ringed or pictured."""
-    xy, first_row, caption = scene.layout
+    xy, first_row = scene.layout.xy, scene.layout.first_row
     targets, chosen = xy[: len(scene.labels)], xy[first_row + scene.rows]
     colors = _COLORS[groups.hues if groups else scene.target_hues]
     chosen_colors = colors[scene.rows] if groups and not first_row else _COLORS[scene.hues]
@@ -65,8 +65,8 @@ def draw_points(
             text.set(text=name, **AS_TYPED)
     ax.set_title(scene.title)
     ax.set_aspect("equal", adjustable="datalim")
-    if caption:
-        ax.set(xticks=[], yticks=[], xlabel=caption)
+    if scene.layout.caption:
+        ax.set(xticks=[], yticks=[], xlabel=scene.layout.caption)
     return ax
 
 

@@ -29,5 +29,6 @@ class Groups(NamedTuple):
 def read_groups(groups: Any, source: Source) -> Groups | None:
     if groups is None:
         return None
+    groups = source.column(groups, "groups")
     codes, names = group_codes(groups, source.costs.shape[1], source.target_index)
     return Groups(codes, [str(name) for name in names])

@@ -19,7 +19,7 @@ class Images:
     """One grey or colour image per row. Anything but bytes is stretched to one common range."""
 
     def __init__(self, images: Any, source: Source) -> None:
-        count = source.costs.shape[0]
+        count, images = source.costs.shape[0], source.column(images, "images", per_row=True)
         if isinstance(images, dict) or is_pandas(images, "Series"):
             images = aligned(images, "images", count, source.row_index)
         self._images = images.to_numpy() if hasattr(images, "to_numpy") else images

@@ -7,9 +7,13 @@ from scipy import sparse
 
 from ..arrays import Floats, Ints
 from ..costs.base import Costs
+from ..costs.computed import ComputedCosts
 from ..costs.sparse import SparseCosts
+from ..inputs.items import positions_of
 from ..inputs.numbers import as_numbers, is_pandas
-from ..inputs.source import Source, positions_of
+from ..inputs.source import Source
+from ..metrics.gower import Gower
+from ..metrics.sphere import GreatCircle
 
 # Classical scaling is exact up to this many items, and places any others relative to those.
 MAX_LANDMARKS = 500
@@ -21,23 +25,29 @@ class Layout(NamedTuple):
 
     xy: Floats
     first_row: int  # 0 where rows and targets are the same items
-    caption: str  # What the axes mean; empty for the user's own coordinates.
+    caption: str  # What the axes mean; empty for the user's own coordinates, and for a map.
+    is_data: bool = False  # whether `xy` is all of the data, so that moving a point edits it
+    east_scale: float | None = None  # On a map, x is this times the longitude, and y the latitude.
+    axis_names: tuple[str, ...] = ()  # the columns that x and y are, if they have names
 
 
 def place_items(source: Source, coords: Any = None) -> Layout:
     n_rows, n_targets = source.costs.shape
-    if not source.same_items and isinstance(coords, tuple) and np.ndim(coords[0]) == 2:
+    first_row = 0 if source.same_items else n_targets
+    if coords is None:
+        return _from_features(source, first_row) or _from_costs(source)
+    if first_row and isinstance(coords, tuple) and np.ndim(coords[0]) == 2:
         rows = _read_coords(coords[0], n_rows, source.row_index)
         targets = _read_coords(coords[-1], n_targets, source.target_index)
         return Layout(np.vstack([targets, rows]), n_targets, "")
-    if coords is None:
-        xy, caption = _embed(source)
-    else:
-        xy, caption = _read_coords(coords, n_targets, source.target_index), ""
+    return _with_rows(source, _read_coords(coords, n_targets, source.target_index), "")
+
+
+def _with_rows(source: Source, xy: Floats, caption: str) -> Layout:
     if source.same_items:
         return Layout(xy, 0, caption)
     # A candidate without a place of its own stands on the target that it serves best.
-    return Layout(np.vstack([xy, xy[source.costs.home_targets()]]), n_targets, caption)
+    return Layout(np.vstack([xy, xy[source.costs.home_targets()]]), len(xy), caption)
 
 
 def _read_coords(coords: Any, count: int, index: Any) -> Floats:
@@ -51,22 +61,71 @@ def _read_coords(coords: Any, count: int, index: Any) -> Floats:
     return xy
 
 
-def _embed(source: Source) -> tuple[Floats, str]:
-    features, costs = source.features, source.costs
-    if sparse.issparse(features) and min(features.shape) <= 2:
-        features = features.toarray()
-    if sparse.issparse(features) or (
-        features is not None and features.dtype != object and not np.isnan(features).any()
+def _from_features(source: Source, first_row: int) -> Layout | None:
+    """Candidates and targets together, if they are complete rows of numbers."""
+    reader = source.reader
+    if reader is None or reader.name == "gower":
+        return None
+    features = _numbers(source.features)
+    if first_row and features is not None:
+        rows = _numbers(source.row_features)
+        stack = sparse.vstack if sparse.issparse(features) else np.vstack
+        is_alike = rows is not None and rows.shape[1] == features.shape[1]
+        features = stack([features, rows]) if is_alike else None
+    if features is None:
+        return None
+    if isinstance(reader.metric, GreatCircle):
+        latitudes, longitudes = reader.metric.degrees(features).T
+        return _map(latitudes, longitudes, first_row)
+    if features.shape[1] > 2:
+        return Layout(_principal_components(features), first_row, "first two principal components")
+    is_data = features.shape[1] == 2 and reader.takes_all and not first_row
+    names = tuple(name for name in reader.columns if isinstance(name, str))
+    names = names if len(names) == features.shape[1] else ()
+    return Layout(_two_columns(features), first_row, "", is_data, axis_names=names)
+
+
+def _numbers(features: Any) -> Any:
+    """Rows of finite floats, or None. A function's items may be anything."""
+    if sparse.issparse(features):
+        return features.toarray() if features.shape[0] <= 2 else features
+    try:
+        numbers = np.asarray(features.tolist() if features.dtype == object else features)
+        numbers = np.array(as_numbers(numbers, "data"), dtype=np.float64)
+    except ValueError:
+        return None
+    return numbers.reshape(len(numbers), -1) if np.isfinite(numbers).all() else None
+
+
+def _map(latitudes: Floats, longitudes: Floats, first_row: int) -> Layout:
+    """Equirectangular and true to scale at the middle latitude, cut at the emptiest meridian."""
+    longitudes = (longitudes + 180) % 360 - 180
+    meridians = np.unique(longitudes)
+    gaps = np.diff(meridians, prepend=meridians[-1] - 360)
+    gaps[0] *= 2  # A map of the whole world keeps its familiar edges.
+    longitudes = np.where(longitudes < meridians[gaps.argmax()], longitudes + 360, longitudes)
+    east_scale = max(float(np.cos(np.radians(latitudes.min() + latitudes.max()) / 2)), 1e-3)
+    xy = np.column_stack([east_scale * longitudes, latitudes])
+    return Layout(xy, first_row, "", east_scale=east_scale)
+
+
+def _from_costs(source: Source) -> Layout:
+    costs, first_row = source.costs, 0
+    if (
+        isinstance(costs, ComputedCosts)
+        and not source.same_items
+        and isinstance(costs.metric, Gower)
     ):
-        if features.shape[1] <= 2:
-            return _two_columns(features), ""
-        return _principal_components(features), "first two principal components"
+        # Gower's metric compares any two rows, so candidates get places of their own.
+        first_row = costs.shape[1]
+        costs = ComputedCosts(costs.metric, np.vstack([costs.targets, costs.points]))
     count = min(costs.shape[0], MAX_LANDMARKS, max(MAX_LANDMARK_PAIRS // costs.shape[1], 10))
     landmarks = np.sort(np.random.default_rng(0).choice(costs.shape[0], count, replace=False))
-    if source.same_items:
-        return _classical_scaling(_distances(costs, landmarks), landmarks), "classical scaling"
-    profiles = _finite(costs.block(landmarks)).T
-    return _principal_components(profiles), "principal components of the targets' costs"
+    if source.same_items or first_row:
+        xy = _classical_scaling(_distances(costs, landmarks), landmarks)
+        return Layout(xy, first_row, "classical scaling")
+    xy = _principal_components(_finite(costs.block(landmarks)).T)
+    return _with_rows(source, xy, "principal components of the targets' costs")
 
 
 def _principal_components(features: Any) -> Floats:

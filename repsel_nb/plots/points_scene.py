@@ -1,18 +1,21 @@
 """The picture of points and their representatives as plain arrays, for any backend to draw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..selection import Selection
-from ..wording import counted
+from ..wording import counted, shortened
 from .layout import Layout
 from .palette import cluster_hues
 
 # Beyond these counts, lines to the representatives and their images would hide the points.
 MAX_SPOKES = 600
 MAX_THUMBNAILS = 40
+MAX_NAMES, MAX_NAME_LETTERS = 20, 24
+# On a map, the radius of the lightest target and the most for the heaviest, in CSS pixels.
+MIN_RADIUS, MAX_RADIUS = 0.8, 16.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,8 @@ class PointsScene:
     hues: Ints  # per cluster, its palette number
     sizes: Ints  # per cluster, its number of targets
     labels: Ints  # per target, its cluster, or -1
+    weights: Floats | None = None  # per target, where they are shown as sizes
+    names: list[str] = field(default_factory=list)  # per cluster, if they are few and have names
 
     @property
     def target_hues(self) -> Ints:
@@ -42,6 +47,22 @@ class PointsScene:
         return float(np.clip(19 * len(self.labels) ** -0.27, 0.8, 4.5))
 
     @property
+    def target_radii(self) -> Floats:
+        """Areas go by weight, and cover about twice what equal points would."""
+        if self.weights is None:
+            return np.full(len(self.labels), self.point_radius)
+        radii = self.point_radius * np.sqrt(2 * self.weights / self.weights.mean())
+        return np.maximum(radii * min(MAX_RADIUS / radii.max(), 1), MIN_RADIUS)
+
+    @property
+    def unchosen(self) -> Ints:
+        """The candidates that are not chosen, where they are not the targets themselves."""
+        first_row = self.layout.first_row
+        return np.setdiff1d(
+            np.arange(len(self.layout.xy) - first_row if first_row else 0), self.rows
+        )
+
+    @property
     def representative_radius(self) -> float:
         return max(float(np.clip(55 / (len(self.rows) + 1) ** 0.5, 2, 8)), self.point_radius)
 
@@ -57,7 +78,12 @@ def points_scene(
     """With a `previous` scene of the same items, clusters keep their colours where they can."""
     rows, labels = selection.representatives, selection.labels
     hues = cluster_hues(labels, len(rows), previous.target_hues if previous else None)
-    return PointsScene(layout, rows, hues, selection.sizes, labels)
+    has_sizes = layout.east_scale is not None and np.ptp(selection.weights) > 0
+    has_names = len(rows) <= MAX_NAMES and selection.source.rows.has_captions
+    captions = selection.source.row_captions(rows) if has_names else []
+    names = [shortened(" ".join(text.split()), MAX_NAME_LETTERS) for text in captions]
+    weights = selection.weights if has_sizes else None
+    return PointsScene(layout, rows, hues, selection.sizes, labels, weights, names)
 
 
 def largest_first(selection: Selection, limit: int) -> Ints:

@@ -27,6 +27,8 @@ def select(
     q: float = math.inf,
     hard: bool = False,
     metric: MetricLike = None,
+    features: Any = None,
+    candidates: Any = None,
     weights: Any = None,
     row_costs: Any = None,
     keep: Any = None,
@@ -63,10 +65,18 @@ def select(
         Choose whole rows.
     metric : str or callable
         None for a square matrix over one list of items. "precomputed" for candidates × targets,
-        or a condensed `pdist` vector. Any SciPy or scikit-learn metric, or a function
-        `metric(representative, target)`, for feature rows; large sets are never stored as a matrix.
+        or a condensed `pdist` vector. For feature rows: "gower" for a table of mixed units,
+        categories and blanks; "geo" for kilometres from latitude and longitude in degrees; or any
+        SciPy or scikit-learn metric. A function `metric(representative, target)` gets your items
+        as they are. Large sets are never stored as a matrix.
+    features : list of columns
+        Those to compare. For "gower", it may be a mapping from each to its weight.
+    candidates : feature rows
+        Those that may be chosen, if they are not `data`. They are then the rows below, and
+        `data` holds the targets.
     weights : per target
-        A weight of w counts that target w times.
+        A weight of w counts that target w times. Like `row_costs` and `outlier_cost`, it may be
+        the name of a column, which is then not compared unless `features` lists it.
     row_costs : per row
         Row i's penalty is `lam * row_costs[i]`. Not with `k`.
     keep, ban : labels (for pandas data), positions, or a boolean mask
@@ -85,7 +95,7 @@ def select(
     Returns
     -------
     Selection
-        Pass it to `plot`, or call its `to_frame` or `predict`.
+        Pass it to `plot`, read its `chosen`, or call its `describe`, `to_frame` or `predict`.
 
     Examples
     --------
@@ -105,6 +115,8 @@ def select(
     session = Session.of(
         data,
         metric,
+        features=features,
+        candidates=candidates,
         weights=weights,
         row_costs=row_costs,
         keep=keep,
@@ -121,6 +133,8 @@ def lambda_path(
     q: float = math.inf,
     hard: bool = False,
     metric: MetricLike = None,
+    features: Any = None,
+    candidates: Any = None,
     weights: Any = None,
     row_costs: Any = None,
     keep: Any = None,
@@ -160,6 +174,8 @@ def lambda_path(
     session = Session.of(
         data,
         metric,
+        features=features,
+        candidates=candidates,
         weights=weights,
         row_costs=row_costs,
         keep=keep,
@@ -175,15 +191,21 @@ def lambda_path(
 
 
 def thresholds(
-    data: Any, *, q: float = math.inf, groups: Any = None, metric: MetricLike = None
+    data: Any,
+    *,
+    q: float = math.inf,
+    groups: Any = None,
+    metric: MetricLike = None,
+    features: Any = None,
+    candidates: Any = None,
 ) -> Thresholds:
     """The range of λ from every item to one representative, and where groups stay apart.
 
     Parameters
     ----------
-    data, q, metric
+    data, q, metric, features, candidates
         As in `select`.
-    groups : one label per item
+    groups : one label per item, or a column's name
         Known clusters, for Definition 1 and Theorem 2.
 
     Examples
@@ -192,4 +214,7 @@ def thresholds(
     >>> rs.thresholds([0, 1, 5, 9, 10], metric="euclidean")
     Thresholds(lambda_min=1, lambda_max=11.5, lambda_single=12)
     """
-    return thresholds_of(Session.of(data, metric), q, groups, defer=True)
+    if groups is not None and candidates is not None:
+        raise ValueError("groups need rows and targets to be the same items: omit candidates.")
+    session = Session.of(data, metric, features=features, candidates=candidates, set_aside=[groups])
+    return thresholds_of(session, q, session.problem.source.column(groups, "groups"), defer=True)

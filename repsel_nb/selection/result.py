@@ -1,15 +1,22 @@
 """What `select` returns."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..inputs.items import caption
+from ..inputs.numbers import is_pandas, plain
+from ..inputs.options import per_item
 from ..inputs.source import Source, nearest_checked
 from ..reporting import summary_html
-from ..wording import counted, percent
+from ..wording import counted, figure, percent, shortened
+from .notes import notes_on_reading
 from .request import CONVEX_TOL
+
+MAX_NAMES, MAX_LETTERS = 12, 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,7 +28,10 @@ class Selection:
     representatives : ndarray of shape (count,)
         Sorted row positions: the nonzero rows of `Z` and the kept rows; with `k`, the k rows.
     names : list
-        Their index labels for pandas data, and otherwise their positions.
+        Their index labels for pandas data, and otherwise their positions. Under "gower", a column
+        of names takes the place of an index that only numbers the rows.
+    chosen : DataFrame, Series, array or list
+        The items themselves, in the form in which they were given; for a matrix, `names`.
     labels : ndarray of shape (targets,)
         The position in `representatives` of each target's cheapest one; −1 for an outlier.
     Z : scipy.sparse.csr_array of shape (rows, targets)
@@ -59,11 +69,15 @@ class Selection:
     dissimilarities: Floats
     source: Source
     weights: Floats
-    outlier_cost: float  # inf unless all targets share one
+    outlier_cost: float  # NaN unless all targets share one
 
     @property
     def names(self) -> list[Any]:
         return self.source.row_names(self.representatives)
+
+    @property
+    def chosen(self) -> Any:
+        return self.source.rows.take(self.representatives)
 
     @property
     def sizes(self) -> Ints:
@@ -84,14 +98,58 @@ class Selection:
             return "proved optimal"
         return f"within {percent(self.gap)} of the best possible"
 
-    def predict(self, new: Any) -> Ints:
+    def predict(self, new: Any, *, outlier_cost: Any = None) -> Ints:
         """Label new targets with their cheapest representative, or −1 if none may serve them.
 
         `new` holds feature rows if the data did. Otherwise it is a matrix with one row per
-        candidate, chosen or not, and one column per new target. A scalar `outlier_cost` applies.
+        candidate, chosen or not, and one column per new target. `outlier_cost` is by default the
+        selection's own; if that differed among targets, give the new targets' here.
         """
+        if outlier_cost is None and math.isnan(self.outlier_cost):
+            raise ValueError(
+                "Each target had its own outlier_cost, so new targets need theirs: pass "
+                "outlier_cost to predict, as one for each, one for all, or math.inf for none."
+            )
         cheapest, labels = nearest_checked(self.source.costs_for_new(new), self.representatives)
-        return np.where(cheapest > self.outlier_cost, -1, labels)
+        index = None
+        if is_pandas(new, "DataFrame"):
+            index = new.index if self.source.reader else new.columns
+            if self.source.reader and isinstance(outlier_cost, str) and outlier_cost in new:
+                outlier_cost = new[outlier_cost]
+        given = self.outlier_cost if outlier_cost is None else outlier_cost
+        limits = per_item(given, "outlier_cost", len(labels), index, any_sign=True)
+        return np.where(cheapest > limits, -1, labels)
+
+    def describe(self) -> Any:
+        """A DataFrame with a line per representative, about the targets that it stands for.
+
+        It has their number (`size`), their `share` of the weight, and their weighted mean and
+        largest dissimilarity in the metric's unit. For a table, up to three "trait" columns say
+        what most sets them apart from the other rows.
+
+        Examples
+        --------
+        >>> import pandas as pd, repsel_nb as rs
+        >>> pets = pd.DataFrame({"kind": list("cccddd"), "kg": [3, 4, 5, 20, 25, 40]})
+        >>> rs.select(pets, metric="gower", k=2).describe().iloc[0, -2:].tolist()
+        ['kind is c (100%)', 'low kg (mean 4)']
+        """
+        import pandas as pd
+
+        from .traits import traits_of
+
+        count, (weights, means) = len(self.representatives), self._cluster_means()
+        largest, counts = np.full(count, np.nan), (self.labels >= 0) & (self.weights > 0)
+        np.fmax.at(largest, self.labels[counts], self.dissimilarities[counts])
+        columns = {
+            "size": self.sizes,
+            "share": weights / self.weights.sum(),
+            "mean_dissimilarity": means,
+            "largest_dissimilarity": largest,
+        }
+        traits = traits_of(self.source, self.labels, self.weights, count)
+        index = _named_index(self.source.rows.shown_at(self.representatives))
+        return pd.DataFrame(columns | traits, index)
 
     def to_frame(self, per: str = "target") -> Any:
         """A DataFrame with one row per "target", or per "representative".
@@ -101,15 +159,10 @@ class Selection:
         import pandas as pd
 
         if per == "representative":
-            served = self.labels >= 0
-            labels, weights = self.labels[served], self.weights[served]
-            loads = np.bincount(labels, weights, len(self.sizes))
-            totals = np.bincount(labels, weights * self.dissimilarities[served], len(loads))
-            means = totals / np.where(loads, loads, np.nan)
+            weights, means = self._cluster_means()
             columns = {"position": self.representatives, "size": self.sizes}
-            columns |= {"weight": loads} if (self.weights != 1).any() else {}
-            index = pd.Index(self.names, name="representative", tupleize_cols=False)
-            return pd.DataFrame(columns | {"mean_dissimilarity": means}, index=index)
+            columns |= {"weight": weights} if (self.weights != 1).any() else {}
+            return pd.DataFrame(columns | {"mean_dissimilarity": means}, _named_index(self.names))
         if per != "target":
             raise ValueError(f'per must be "target" or "representative", not {per!r}.')
         names = np.fromiter([*self.names, None], dtype=object)[self.labels]
@@ -122,14 +175,27 @@ class Selection:
         return frame.infer_objects()
 
     def __repr__(self) -> str:
-        names = self.names
-        shown = ", ".join(map(repr, names[:12])) + (", …" if len(names) > 12 else "")
-        return "\n".join([*self._summary(), f"Representatives: {shown or 'none'}"])
+        items = self.source.rows.shown_at(self.representatives[:MAX_NAMES])
+        shown = ", ".join(map(_quoted, items))
+        shown += ", …" if len(self.representatives) > MAX_NAMES else ""
+        lines = self._summary(with_mean=bool(self.source.unit))
+        return "\n".join([*lines, f"Representatives: {shown or 'none'}"])
 
     def _repr_html_(self) -> str:
-        return summary_html(self._summary(), self.to_frame("representative"))
+        table = self.to_frame("representative")
+        captions = self.source.row_captions(self.representatives)
+        table.index = _named_index([shortened(text, MAX_LETTERS) for text in captions])
+        return summary_html(self._summary(with_mean=True), table)
 
-    def _summary(self) -> list[str]:
+    def _cluster_means(self) -> tuple[Floats, Floats]:
+        """Per representative, its targets' weight and their weighted mean dissimilarity."""
+        served = self.labels >= 0
+        labels, weights = self.labels[served], self.weights[served]
+        loads = np.bincount(labels, weights, len(self.representatives))
+        totals = np.bincount(labels, weights * self.dissimilarities[served], len(loads))
+        return loads, totals / np.where(loads, loads, np.nan)
+
+    def _summary(self, *, with_mean: bool) -> list[str]:
         count, outliers = len(self.representatives), np.count_nonzero(self.labels < 0)
         if self.lam is None:
             program = f"Exactly k={count}"
@@ -142,6 +208,24 @@ class Selection:
             f"{counted(count, 'representative')} for {targets}: {self.verdict}",
             f"{program}, objective {self.objective:.5g}",
         ]
+        served = (self.labels >= 0) & (self.weights > 0)
+        if with_mean and served.any():
+            mean = np.average(self.dissimilarities[served], weights=self.weights[served])
+            kind = "Weighted mean" if np.ptp(self.weights) else "Mean"
+            lines.append(f"{kind} dissimilarity {figure(float(mean))} {self.source.unit}".strip())
         if self.is_fractional:
             lines.append("Z is fractional: rows share targets. hard=True gives a 0/1 choice.")
-        return lines
+        return lines + notes_on_reading(self.source, self.representatives)
+
+
+def _named_index(names: list[Any]) -> Any:
+    import pandas as pd
+
+    cells = np.fromiter(names, dtype=object)  # An item may itself be a list.
+    return pd.Index(cells, name="representative", tupleize_cols=False).infer_objects()
+
+
+def _quoted(item: Any) -> str:
+    if isinstance(item, str):
+        return repr(shortened(plain(item), MAX_LETTERS))
+    return shortened(" ".join(caption(item).split()), MAX_LETTERS)

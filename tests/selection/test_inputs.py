@@ -241,8 +241,7 @@ def with_cell(value):
         (FRAME.rename(columns={"c": "a"}), None, "duplicate labels 'a'"),
         (L, "euclidian", "euclidian"),
         (L, 2, "name or a callable"),
-        (sparse.csr_array(L), "chebyshev", "chebyshev"),
-        ([[1, 1], [1, 2]], "correlation", "NaN"),
+        ([[1, 1], [1, 2]], "correlation", "all the same"),
         ([[1e200], [-1e200]], "euclidean", "too large"),
     ],
 )

@@ -135,7 +135,7 @@ def test_predict_respects_forbidden_pairs_and_the_outlier_cost():
         ([[1, math.nan, 2]], r"NaN.*\(0, 1\)"),
         ([[1, "x", 2]], "new must hold numbers"),
         (np.empty((0, 3)), "new is empty"),
-        ([[1, 2, 3], [4, 4, 4]], "NaN for these new rows: 1"),
+        ([[1, 2, 3], [4, 4, 4]], "new has such rows: 1"),
     ],
 )
 def test_predict_refuses_bad_rows(new, message):
