@@ -1,65 +1,74 @@
-"""A CSV file or a workbook's sheet as a grid of cells that remember their place."""
+"""A text file or a workbook's sheet as a grid of cells that remember their place."""
 
 import csv
 import io
-import itertools
-import math
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import clevercsv
 import numpy as np
+import pandas as pd
 import python_calamine as calamine
 
 from .decoding import read_text
-from .table_values import Cell, Kind, as_label, read_cell, read_minutes
+from .table_values import DURATION, EMPTY, INTEGER, MISSING, NUMBER, as_label, is_whole, read_cells
 
-WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_DELIMITERS = "\t;,| "
-_SAMPLE_ROWS, _SAMPLE_COLUMNS = 50, 50
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Some sites call a text file ".xls".
+_SAMPLE_LETTERS = 4_000  # What the delimiter is judged by.
+_HEAD_CELLS, _HEAD_ROWS = 1_000, 4  # What is read cell by cell, before pandas takes over.
+_PLAIN = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d+)?|inf|NA|)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Grid:
-    """`cells`, their `kinds` and `values`, and the file's 1-based `rows` and `columns` numbers."""
+    """Cells by row and column. `rows` and `columns` number them as the file does, from 1."""
 
     source: str
-    delimiter: str | None
-    cells: np.ndarray
     kinds: np.ndarray
-    values: np.ndarray
+    values: np.ndarray  # If the decimal mark is a point.
+    codes: np.ndarray  # Each cell's position in `spellings`, or -1 if only its value is known.
+    spellings: np.ndarray
+    readings: np.ndarray  # Each spelling's value with a decimal point, and with a comma.
     rows: np.ndarray
     columns: np.ndarray
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.cells.shape
-
-    @property
-    def filled(self) -> np.ndarray:
-        filled = self.kinds != Kind.MISSING
-        filled[~filled] = self.cells[~filled] != ""
-        return filled
+    names: np.ndarray  # The rows' labels and the columns', or "" while there are none.
+    headings: np.ndarray
 
     def __getitem__(self, key: tuple[Any, Any]) -> "Grid":
         """The grid of some rows and columns, each given as a slice, a mask or positions."""
-        rows, columns = key
-        return replace(
-            self,
-            cells=self.cells[rows][:, columns],
-            kinds=self.kinds[rows][:, columns],
-            values=self.values[rows][:, columns],
-            rows=self.rows[rows],
-            columns=self.columns[columns],
-        )
+        rows, columns = map(_as_slice, key)
+        parts = {name: getattr(self, name)[rows] for name in ("rows", "names")}
+        parts |= {name: getattr(self, name)[columns] for name in ("columns", "headings")}
+        parts |= {n: getattr(self, n)[rows][:, columns] for n in ("kinds", "values", "codes")}
+        return replace(self, **parts)
 
     def without_empty_lines(self) -> "Grid":
-        filled = self.filled
-        return self[filled.any(axis=1), filled.any(axis=0)]
+        return self[self.kinds.any(axis=1), self.kinds.any(axis=0)]
+
+    def with_values(self) -> "Grid":
+        """The grid itself, unless it has nothing to read."""
+        if self.kinds.max(initial=EMPTY) <= MISSING:
+            raise ValueError(f"{self.source} holds no table of values.")
+        return self
 
     def labels(self) -> list[str]:
-        """The cells of a single row or column, as labels."""
-        return [as_label(cell) for cell in self.cells.flat]
+        """The cells as text, row by row."""
+        labels, plain = self.spellings[self.codes], self.codes < 0
+        labels[plain] = list(map(as_label, self.values[plain].tolist()))
+        return labels.ravel().tolist()
+
+    def column(self, j: int) -> np.ndarray:
+        """A column as labels: integers if all are written as such, and otherwise strings."""
+        cells, spelled = self[:, j : j + 1], self.codes[:, j][self.codes[:, j] >= 0]
+        if all(map(INTEGER.fullmatch, self.spellings[spelled])) and is_whole(cells.values):
+            integers = cells.values[:, 0].astype(np.int64)
+            integers[self.codes[:, j] >= 0] = [
+                int(t.removesuffix(".0")) for t in self.spellings[spelled]
+            ]
+            return integers
+        return np.array(cells.labels(), object)
 
     def place(self, row: int, column: int) -> str:
         """A cell's address as a spreadsheet shows it, such as "quiz.csv, cell C7"."""
@@ -69,113 +78,132 @@ class Grid:
             letters = chr(ord("A") + letter) + letters
         return f"{self.source}, cell {letters}{self.rows[row]}"
 
+    def first(self, mask: np.ndarray, named: bool = True) -> str:
+        """The address and content of the first cell in a mask, to begin an error."""
+        row, column = np.argwhere(mask)[0]
+        labels = ", ".join(map(repr, filter(None, (str(self.names[row]), self.headings[column]))))
+        content = self[[row], [column]].labels()[0]
+        return f"{self.place(row, column)}{f' ({labels})' if labels and named else ''}: {content!r}"
 
-def read_grid(path: Path, *, sheet: str | None, encoding: str) -> Grid:
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return _read_workbook(path, sheet)
+
+def _as_slice(key: Any) -> Any:
+    """An unbroken run of a mask as a slice, which copies nothing."""
+    if isinstance(key, np.ndarray) and key.dtype == bool and key.any():
+        start, stop = key.argmax(), len(key) - key[::-1].argmax()
+        return slice(start, stop) if key[start:stop].all() else key
+    return key
+
+
+def read_grid(path: Path, sheet: str | None, delimiter: str | None, encoding: str) -> Grid:
+    if delimiter is not None and len(delimiter) != 1:
+        raise ValueError(f"delimiter is one character, not {delimiter!r}.")
+    with path.open("rb") as file:
+        if file.read(4) in _WORKBOOK_STARTS:
+            return _read_workbook(path, sheet)
     if sheet is not None:
         raise ValueError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}.")
     text = read_text(path, encoding)
-    delimiter = max(_DELIMITERS, key=lambda delimiter: _fit(text, delimiter))
-    reader, rows = _split(text, delimiter, strict=True), []
+    text = text if "\n" in text else text.replace("\r", "\n")
+    if delimiter is None:
+        dialect = clevercsv.Detector().detect(text[:_SAMPLE_LETTERS], delimiters=",;\t| ")
+        delimiter = (dialect and dialect.delimiter) or ","
+    rows: list[list[str]] = []
+    lines, cells, tail = re.finditer(r"[^\r\n]*(?:\r\n?|\n|$)", text), 0, None
+    options: Any = {"delimiter": delimiter, "skipinitialspace": True}
     try:
-        for row in reader:
-            rows.append([cell.strip() for cell in row])
+        for row in csv.reader(((line := match)[0] for match in lines), strict=True, **options):
+            rows.append(row)
+            cells += len(row)
+            if cells >= _HEAD_CELLS and len(rows) >= _HEAD_ROWS:
+                if (tail := _read_tail(text[line.end() :], rows, options)) is not None:
+                    break
+                cells = -len(text)  # Once is enough.
     except csv.Error as error:
         raise ValueError(
             f"{path.name}, row {len(rows) + 1}: a quotation mark does not enclose a whole cell "
             f"({error})."
         ) from None
-    return _grid(path.name, delimiter, rows)
+    return _grid(path.name, rows, tail)
 
 
-def _split(text: str, delimiter: str, *, strict: bool = False) -> Any:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _read_tail(text: str, head: list[list[str]], options: Any) -> pd.DataFrame | None:
+    """The rest of a long file by pandas, or None if its rows are irregular.
 
-
-def _fit(text: str, delimiter: str) -> tuple[int, int]:
-    """How many values, then how many cells, the delimiter yields in the first rows.
-
-    Counting delimiters alone would take decimal commas, or those in a title, for the real ones.
+    Only columns that began with plain numbers are converted. The others keep their spelling.
     """
-    sample = itertools.islice(filter(None, _split(text[:100_000], delimiter)), _SAMPLE_ROWS)
-    cells = [cell.strip() for row in sample for cell in row[:_SAMPLE_COLUMNS]]
-    values = sum(read_cell(cell)[0] in (Kind.NUMBER, Kind.VERDICT) for cell in cells)
-    if delimiter == " " and any(other in text for other in "\t;|"):
-        return 0, 0
-    return values, len(cells) if delimiter != " " else 0
+    width, sample = max(map(len, head)), head[len(head) // 2 :]
+    spelled = {j for row in sample for j, cell in enumerate(row) if not _PLAIN.fullmatch(cell)}
+    spelled |= {0} if re.search(r'\n"?0\d', text) or text.startswith("0") else set()
+    shows_point = (re.fullmatch(r"-?(0\.\d+|\d+\.(?!\d{3}$)\d+)", c) for row in sample for c in row)
+    if not any(shows_point) and re.search(r"\.\d{3}\b", text):
+        spelled = set(range(width))  # 1.250 may be more than a thousand.
+    first_row = options["delimiter"].join("0" * width) + "\n"  # It fixes the width.
+    try:
+        tail = pd.read_csv(
+            io.BytesIO((first_row + text).encode()),
+            header=None,
+            dtype=dict.fromkeys(spelled, object) or None,
+            na_values={j: [] if j in spelled else ["", "NA"] for j in range(width)},
+            keep_default_na=False,
+            skip_blank_lines=False,
+            low_memory=False,
+            **options,
+        )[1:]
+    except pd.errors.ParserError:
+        return None
+    # pandas would let a stray quotation mark swallow rows.
+    return None if '"' in text and len(tail) != len(text.splitlines()) else tail
 
 
 def _read_workbook(path: Path, sheet: str | None) -> Grid:
+    grids = {}
     try:
-        with (
-            path.open("rb") as file,
-            calamine.CalamineWorkbook.from_filelike(file) as workbook,
-        ):
+        with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as workbook:
             if sheet is not None and sheet not in workbook.sheet_names:
                 raise ValueError(f"{path.name} has no sheet {sheet!r}: {workbook.sheet_names}.")
-            visible = [
-                entry.name
-                for entry in workbook.sheets_metadata
-                if entry.visible == calamine.SheetVisibleEnum.Visible
-                and entry.typ == calamine.SheetTypeEnum.WorkSheet
-            ]
-            grids = {
-                name: _read_sheet(f"{path.name}, sheet {name!r}", workbook, name)
-                for name in (visible if sheet is None else [sheet])
-            }
+            for entry in workbook.sheets_metadata:
+                visible = entry.visible == calamine.SheetVisibleEnum.Visible
+                if entry.name == sheet or (sheet is None and visible):
+                    cells = workbook.get_sheet_by_name(entry.name, load_merged_cells=False)
+                    # An error such as #DIV/0! is kept, so that it is not taken for a blank.
+                    read = cells.to_python(skip_empty_area=False, preserve_errors=True)
+                    rows = [[c if type(c) in (int, float) else str(c) for c in row] for row in read]
+                    grids[entry.name] = _grid(f"{path.name}, sheet {entry.name!r}", rows)
     except calamine.CalamineError as error:
-        raise ValueError(
-            f"{path.name} cannot be opened as a workbook ({error}). If it is a text file, give it "
-            "the ending .csv."
-        ) from None
-    tables = [name for name, grid in grids.items() if _holds_values(grid)]
+        raise ValueError(f"{path.name} cannot be opened as a workbook ({error}).") from None
+    tables = [n for n, g in grids.items() if ((g.kinds >= NUMBER) & (g.kinds <= DURATION)).any()]
+    tables = tables or [name for name, grid in grids.items() if grid.kinds.size]
     if len(tables) > 1:
         raise ValueError(f"{path.name} has several tables. Choose one with sheet=: {tables}.")
-    return grids[tables[0]] if tables else _grid(path.name, None, [])
+    return grids[tables[0]] if tables else _grid(path.name, [])
 
 
-def _holds_values(grid: Grid) -> bool:
-    durations = (read_minutes(text) is not None for text in grid.cells[grid.kinds == Kind.TEXT])
-    return bool((~np.isnan(grid.values)).any()) or sum(durations) > 1
+def _grid(source: str, rows: list[list[Any]], tail: pd.DataFrame | None = None) -> Grid:
+    """Each distinct spelling is read once, and numbers that pandas converted not at all."""
+    head = np.full((len(rows), max(map(len, rows), default=0)), "", object)
+    for i, row in enumerate(rows):
+        head[i, : len(row)] = row
+    tail = pd.DataFrame(head[:0]) if tail is None else tail
+    plain = np.array([dtype.kind in "if" for dtype in tail.dtypes], bool)
+    rest = tail.loc[:, ~plain].to_numpy(object)
+    found, cells = pd.factorize(np.concatenate([[""], head.ravel(), rest.ravel("F")]))
+    found[found < 0] = 0  # pandas fills short rows with NaN.
+    spellings = np.array(list(map(as_label, cells.tolist())), object)
+    table = read_cells(spellings.tolist())
+    if not tail.size:  # A workbook's own numbers have no decimal mark.
+        stored = np.array([not isinstance(cell, str) for cell in cells])
+        table[stored, 1:] = cells[stored, None]
 
-
-def _read_sheet(source: str, workbook: calamine.CalamineWorkbook, name: str) -> Grid:
-    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-    # An error such as #DIV/0! is kept as text, so that it is not taken for a blank.
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    return _grid(
-        source,
-        None,
-        [[float(c) if type(c) in (int, float) else str(c).strip() for c in row] for row in rows],  # type: ignore[arg-type]
-    )
-
-
-def _grid(source: str, delimiter: str | None, rows: list[list[Any]]) -> Grid:
-    numbered = [(number, row) for number, row in enumerate(rows, 1) if row.count("") < len(row)]
-    shape = len(numbered), max((len(row) for _, row in numbered), default=0)
-    cells = np.full(shape, "", dtype=object)
-    kinds = np.full(shape, Kind.MISSING, dtype=np.int8)
-    values = np.full(shape, np.nan)
-    for i, (_, row) in enumerate(numbered):
-        cells[i, : len(row)] = row
-        values[i, : len(row)] = list(map(_plain_number, row))
-    others = np.isnan(values)
-    kinds[~others] = Kind.NUMBER
-    if others.any():
-        known = {cell: read_cell(cell) for cell in set(cells[others])}
-        kinds[others], values[others] = np.array([known[cell] for cell in cells[others]]).T
-    numbers = np.array([number for number, _ in numbered], dtype=int)
-    grid = Grid(source, delimiter, cells, kinds, values, numbers, np.arange(1, shape[1] + 1))
+    shape, n = (len(head) + len(tail), head.shape[1]), len(head)
+    codes, values = np.full(shape, -1, np.int32, "F"), np.empty(shape, order="F")
+    codes[:n] = found[1 : 1 + head.size].reshape(head.shape)
+    codes[n:, ~plain] = found[1 + head.size :].reshape(rest.shape, order="F")
+    for j in np.flatnonzero(plain):
+        values[n:, j] = tail[j].to_numpy()
+    kinds = np.where(np.isnan(values), np.int8(EMPTY), np.int8(NUMBER))
+    for part in (np.s_[:n], np.s_[n:, ~plain]):
+        kinds[part], values[part] = table[codes[part], 0], table[codes[part], 1]
+    numbers = [np.arange(1, size + 1) for size in shape]
+    labels = [np.broadcast_to(np.array("", object), size) for size in shape]
+    grid = Grid(source, kinds, values, codes, spellings, table[:, 1:], *numbers, *labels)
     return grid.without_empty_lines()
-
-
-def _plain_number(cell: Cell) -> float:
-    """The quick way for the usual cell. NaN leaves the cell to `read_cell`."""
-    if isinstance(cell, float):
-        return cell
-    try:
-        return float(cell) if cell and "_" not in cell else math.nan
-    except ValueError:
-        return math.nan

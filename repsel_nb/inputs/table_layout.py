@@ -1,267 +1,200 @@
-"""Which rows and columns of a grid are titles, headings, labels and values."""
+"""Which rows and columns of a grid are titles, headings, labels and totals."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from .table_columns import column_kinds
 from .table_grid import Grid
-from .table_values import Kind, as_label
+from .table_values import DATE, EMPTY, MISSING, NUMBER, TEXT, VERDICT, is_whole
 
-# Headings of columns that say who or what a row is, after `_words` has split them.
-_DESCRIPTIVE = re.compile(
-    r"(.* )?(id|no|nr|num|number|#|code|zip|(sur|first|last|user)?name|(e ?)?mail( address)?|login)"
-    r"|id .*|(student|user)id|student|learner|pupil|candidate|index|from( to)?|unnamed 0"
-    r"|section|class|group|timestamp|date|comments?|notes?|remarks?"
-    r"|institution|department|stat(e|us)|started( on)?|completed|submitted|time taken"
+ID_HEADING = re.compile(
+    r"(?i:(.*[\W_])?(id|e-?mail( address)?)|n[or]\.?|#|unnamed: 0)|.*[a-z]I[Dd]"
 )
+SUMMARY = re.compile(
+    r"(?:(?:grand|overall|class|final|row|column) )?(?:(?P<total>sum|totals?(?: score| points)?)"
+    r"|(?P<average>average|avg|mean)|(?P<score>score|grade|points|marks|percent(?:age)?|%)"
+    r"|(?P<full>(?:max\.?|maximum|full|possible) (?:points|marks?|score)|points possible|out of))"
+    r":? ?(?:\(.*\)|/ ?[\d.,]+|%)?",
+    re.IGNORECASE,
+)
+_NAMES_DIFFER = 0.75  # The share of distinct values above which text is names, not a category.
 
 
-def trim_notes(grid: Grid, header_row: int | None) -> Grid:
+def split_table(grid: Grid, header_row: int | None, label_columns: int | None) -> Grid:
+    """The table's body, with its `headings` if it has any."""
+    for name, count in (("header_row", header_row), ("label_columns", label_columns)):
+        if count is not None and (isinstance(count, bool) or count != int(count) or count < 0):
+            raise ValueError(f"{name} is a whole number, 0 for none, not {count!r}.")
+    grid = _trim_notes(grid, header_row).with_values()
+    if not (_has_header(grid, label_columns) if header_row is None else header_row):
+        return grid
+    headings, body = grid[:1, :].labels(), grid[1:, :]
+    # Exports of several pages repeat the headings.
+    body = body[(body.codes != grid.codes[0]).any(axis=1), :].with_values()
+    # R's write.table leaves out the corner, so that each heading stands one column early.
+    if all(headings[:-1]) and not headings[-1] and body.kinds[:, -1].all():
+        counts_rows = (body.values[:, 0] == np.arange(1, len(body.rows) + 1)).all()
+        if counts_rows or (body.kinds[:, 0] == TEXT).all():
+            headings = ["", *headings[:-1]]
+    return replace(body, headings=np.array(headings, object))
+
+
+def _trim_notes(grid: Grid, header_row: int | None) -> Grid:
     """The grid without the titles above the table, and the comments and notes in and below it."""
     if header_row:
         if header_row not in grid.rows:
             raise ValueError(f"{grid.source}: header_row={header_row}, but that row is empty.")
         grid = grid[grid.rows >= header_row, :].without_empty_lines()
-    filled, texts = grid.filled, (grid.kinds == Kind.TEXT).any(axis=1)
-    counts = filled.sum(axis=1)
+    filled, texts = grid.kinds != EMPTY, (grid.kinds >= DATE).any(axis=1)
+    counts, gaps = filled.sum(axis=1, dtype=np.int32), np.diff(grid.rows, append=grid.rows[-1])
     # A stray cell to the right of the table does not widen it.
-    width = np.count_nonzero(filled.sum(axis=0) > 1)
+    width = np.count_nonzero(np.count_nonzero(filled, axis=0) > 1)
     short = (counts == 1) & (width > 1) | (counts <= max(2, width / 2)) & (counts < width - 1)
     # Headings over a few value columns are short too, but they are flush right.
     notes = texts & short & (filled[:, 0] | ~filled[:, -1])
-
+    has_values = (grid.kinds == NUMBER).any(axis=1) | (grid.kinds == VERDICT).any(axis=1)
     # In a narrow table a title is hardly short, but empty rows set it apart.
-    gaps = np.diff(grid.rows, append=grid.rows[-1])
     apart = texts & (counts < width) & filled[:, 0] & (gaps > max(1, np.median(gaps)))
 
     first = 0 if header_row else int(np.argmin(notes | apart))
-    has_values = ~np.isnan(grid.values).all(axis=1)
-    corner = as_label(grid.cells[first, 0])
-    if first and not (_has_text_headings(grid[first:, :]) or not corner or _is_descriptive(corner)):
-        # With no headings in sight, a short row that holds a score is a learner's.
-        first = int(np.argmin(notes & ~has_values | apart))
-
-    # A name with no answers looks like a note, so a note must stand apart from the table.
-    last = len(notes)
+    if has_values[first] and np.count_nonzero(grid.kinds[first] == TEXT) == 1:
+        # With no headings in sight, a short row that holds a value is part of the table.
+        first = min(first, int(np.argmin(notes & ~has_values | apart)))
+    wanted = np.arange(len(notes)) >= first
+    # A name with no values looks like a note, so a note must stand apart from the table.
     for row in range(len(notes) - 1, first + 1, -1):
         if not notes[row] or has_values[row]:
             break
         if gaps[row - 1] > np.median(gaps[first : row - 1]):
-            last = row
-    comments = (counts == 1) & np.array(
-        [str(c).startswith(("# ", "```")) for c in grid.cells[:, 0]]
-    )
-    wanted = first + np.flatnonzero(~comments[first:last])
+            wanted[row:] = False
+    alone = np.flatnonzero(counts == 1)
+    wanted[alone[[text.startswith(("# ", "```")) for text in grid[alone, :1].labels()]]] = False
     return grid[wanted, :].without_empty_lines()
 
 
-def has_header(grid: Grid, label_columns: int | None) -> bool:
+def _has_header(grid: Grid, label_columns: int | None) -> bool:
     """Whether the first row names the columns."""
-    if _has_text_headings(grid):
+    top = grid.kinds[0]
+    start = int(top[0] in (EMPTY, TEXT)) if label_columns is None else label_columns
+    numeric = (column_kinds(grid[1:, :]) == NUMBER) & (np.arange(len(top)) >= start)
+    # "y" and "correct" are headings, unless more such words follow.
+    is_word = (top >= DATE) | (top == VERDICT) & ~(grid.kinds[1:50] == VERDICT).any(axis=0)
+    words, numbers = is_word[numeric].sum(), grid.values[0, numeric & (top == NUMBER)]
+    if not numeric.any() or words >= max(1, len(numbers)):
+        return bool(is_word.any())
+    first, labels, body = grid[1:, :].column(0), grid[:1, numeric].labels(), grid[1:, numeric]
+    numbered = first.dtype != object and len(pd.unique(first)) == len(first)
+    if start and top[0] == TEXT and numbered and not is_binary(first):
         return True
-    if grid.shape[0] == 1:
+    # Numbers can be headings only if every column has one of its own.
+    if len(set(labels) - {""}) < len(labels) or not len(numbers) or is_chart(grid[:, numeric]):
         return False
-    start = _leading_text_columns(grid[1:, :]) if label_columns is None else label_columns
-    corner, filled = grid[:1, :1], grid.filled
-    if corner.kinds[0, 0] == Kind.TEXT and label_columns != 0:
-        numbered = (grid.kinds[1:, 0] == Kind.NUMBER).all() and _distinct(grid[1:, :1])
-        if _is_descriptive(corner.labels()[0]) or (numbered and not is_binary(grid.values[1:, 0])):
-            return True
-    if label_columns is None and (corner.kinds[0, 0] == Kind.TEXT or not filled[0, 0]):
-        start = max(start, 1)
-    top, body = grid[:1, start:], grid[1:, start:]
-    # What remains is a row of numbers, which as headings must be complete and distinct.
-    if not top.filled.all() or not _distinct(top) or not top.cells.size:
-        return False
-    if not filled[0, 0]:
-        if _blank_diagonal(grid):
-            raise _ambiguous_header(grid)
-        return bool(filled[1:, 0].all()) and _distinct(grid[1:, :1])
-    if is_binary(body.values):
-        # One wrong score among several 0s and 1s would not make the row distinct.
-        return not is_binary(top.values) and (top.shape[1] > 3 or 0 not in top.values)
-    if _zero_diagonal(grid[:, start:]):
-        return False
-    if _zero_diagonal(body) or (start and set(top.labels()) == set(grid[1:, :1].labels())):
+    if start and (top[0] == EMPTY or ID_HEADING.fullmatch(grid[:1, :1].labels()[0])):
+        return not is_chart(grid) and len(set(first) - {""}) == len(first) > 0
+    if is_chart(body):
         return True
-    named = corner.kinds[0, 0] == Kind.TEXT and len(grid.rows) != top.shape[1]
-    if _stands_out(top, body) or (named and _whole(top.values)):
-        raise _ambiguous_header(grid)
+    if is_binary(body.values) and (start or len(numbers) > 3):
+        return not is_binary(numbers)
+    steps = np.diff(numbers) if len(numbers) > 1 else np.zeros(1)
+    years = numbers.min() > 1800 and numbers.max() < 2200
+    series = (steps > 0).all() and (years or (steps == (steps[0] if len(steps) > 1 else 1)).all())
+    over_fractions = len(numbers) > 3 and np.mean(np.modf(body.values[:50])[0] != 0) > 0.5
+    named = top[0] == TEXT and grid.codes[0, 0] not in grid.codes[1:, 0]
+    if is_whole(numbers) and len(first) and (named or series or over_fractions):
+        raise ValueError(
+            f"{grid.source}: the numbers in row {grid.rows[0]} could be headings or values. Pass "
+            f"header_row={grid.rows[0]} if they name the columns, and header_row=0 if not."
+        )
     return False
 
 
-def find_label_columns(body: Grid, headings: list[str] | None) -> np.ndarray:
-    """A mask of the columns that say who or what each row is."""
-    mask, known = np.zeros(body.shape[1], bool), set(headings or [])
-    # Wherever it stands, a heading or a square matrix's own labels can show a column to be one.
-    for j, heading in enumerate(headings or []):
-        if _is_descriptive(heading) or as_label(body.cells[0, j]) in known:
-            mask[j] = _describes_rows(body, headings or [], j)
-    # Other label columns come before the first value.
-    end = len(np.trim_zeros(~mask, "b"))
-    for j in range(end):
-        mask[j] = mask[j] or _is_label_column(body[:, :end], headings and headings[:end], j)
-        if not mask[j]:
-            break
-    return mask
+def find_labels(body: Grid, kinds: np.ndarray) -> list[int]:
+    """The columns that say what each row is: its name, and its IDs."""
+    headings, size, ids, names = body.headings.tolist(), len(body.rows), [], []
+    for j, heading in enumerate(headings):
+        is_id = ID_HEADING.fullmatch(heading) or (j == 0 and not heading and any(headings))
+        if j and not is_id and kinds[j] != TEXT:
+            continue
+        column = body.column(j)
+        blanks = np.count_nonzero(body.kinds[:, j] == EMPTY)
+        distinct = len(pd.unique(column)) - bool(blanks)
+        if size == len(headings) - j - 1 and set(map(str, column)) == set(headings[j + 1 :]):
+            return [j, *range(j)]  # A square matrix's own labels.
+        if is_id and (j == 0 or (distinct + blanks == size and heading not in body.column(0))):
+            ids.append(j)
+        elif kinds[j] == TEXT and (j == 0 or not (blanks or VERDICT in body.kinds[:, j])):
+            if heading.casefold().endswith("name") or distinct > _NAMES_DIFFER * size:
+                names.append((not heading.casefold().endswith("name"), distinct < size, j))
+        elif j == 0 and distinct == size > 1 and len(headings) > 1:
+            ids += [0] if _names_the_rows(body, kinds) else []
+    # Text stays, unless it is the best name or else all that spoils a table of numbers.
+    labels = [j for rank, (other, _, j) in enumerate(sorted(names)) if rank == 0 or not other]
+    if (np.delete(kinds, ids + labels) != NUMBER).any():
+        labels = [] if 0 in ids else labels[:1]
+    return sorted(ids + labels)
+
+
+def _names_the_rows(body: Grid, kinds: np.ndarray) -> bool:
+    """Whether a first column of distinct dates or numbers, with no telling heading, is labels."""
+    numbers, rest, numeric = body.values[:, 0], body[:, 1:], (kinds[1:] == NUMBER).all()
+    if kinds[0] == DATE:
+        return bool(numeric)
+    if not is_whole(numbers) or is_chart(body):
+        return False
+    if is_binary(rest.values) and numeric:
+        return bool(numbers.max() > 2)  # A 2 is more likely a wrong score.
+    if is_chart(rest) or (all(map(str.isdecimal, rest.headings)) and body.headings[0].isalpha()):
+        return True
+    counts_rows = len(numbers) > 3 and (np.diff(numbers) == 1).all()
+    stems = {re.sub(r"\d+", "", heading) for heading in body.headings[:2]}  # As of x1 and x2.
+    if counts_rows or (numeric and len(stems) > 1):
+        raise ValueError(
+            f"{body.place(0, 0)}: this column of whole numbers could hold labels or values. Pass "
+            "label_columns=1 if it names the rows, and label_columns=0 if not."
+        )
+    return False
+
+
+def summary_kind(label: str) -> str | None:
+    """Which group of SUMMARY a label is, if any."""
+    return (match := SUMMARY.fullmatch(label)) and match.lastgroup
+
+
+def find_summaries(
+    values: np.ndarray, labels: np.ndarray, believed: set[str], within: Iterable[int]
+) -> np.ndarray:
+    """A mask of the rows, `within` some, that are called a total or an average and are one.
+
+    The `believed` groups of SUMMARY need not add up in the first or last rows.
+    """
+    found = np.zeros(len(labels), bool)
+    found[[i for i in within if summary_kind(str(labels[i]))]] = True
+    if not found.any() or found.all():
+        return np.zeros_like(found)
+    others, inner = values[~found], np.flatnonzero(~found)
+    sums, counts = np.nansum(others, axis=0), (~np.isnan(others)).sum(axis=0).clip(1)
+    forms = [sums] + [unit * sums / n for unit in (1, 100) for n in (counts, len(others))]
+    for i in np.flatnonzero(found):
+        known = np.isfinite(values[i])
+        adds_up = any(np.allclose(values[i, known], f[known], 0.02, 0.05) for f in forms)
+        at_end = summary_kind(labels[i]) in believed and not inner[0] < i < inner[-1]
+        found[i] = at_end or (adds_up and known.any() and len(others) > 1)
+    return found
 
 
 def is_binary(values: np.ndarray) -> bool:
     """Whether the values are coded as right and wrong answers, with at least one present."""
-    present = values[~np.isnan(values)]
-    return present.size > 0 and bool(np.isin(present, (-1, 0, 1)).all())
+    sizes = np.abs(values[:200])  # Enough to tell what kind of table this is.
+    return bool(((sizes == 0) | (sizes == 1)).sum() == np.count_nonzero(~np.isnan(sizes)) > 0)
 
 
-def _describes_rows(body: Grid, headings: list[str], j: int) -> bool:
-    """Whether the headings show column j to hold labels."""
-    column = body[:, j : j + 1]
-    labels = column.labels()
-    if set(labels) == {*headings[:j], *headings[j + 1 :]} or set(labels) == set(headings[j + 1 :]):
-        return not _numbered_like_next(headings, j)
-    if not _is_descriptive(headings[j]) or body.shape[1] == 1:
-        return False
-    if j == 0:
-        return True
-    if headings[j] in body[:, :1].labels():
-        return False  # A square matrix may have a column headed "Boise, ID".
-    numbers = column.values[~np.isnan(column.values)]
-    if _mostly_text(column) or not numbers.size:
-        return True
-    # A question or a measurement may well be called "Number" or "Class".
-    answers = is_binary(numbers) and (not _distinct(column) or 0 in numbers)
-    return (
-        _whole(numbers) and not answers and (_distinct(column) or _mostly_binary(body[:, j + 1 :]))
-    )
-
-
-def _is_label_column(body: Grid, headings: list[str] | None, j: int) -> bool:
-    """Whether column j holds labels, given that all before it do."""
-    column = body[:, j : j + 1]
-    labels = column.labels()
-    if headings and not headings[j] and all(labels):
-        return j + 1 < body.shape[1]
-    if not (column.kinds == Kind.TEXT).any():
-        return _is_identifier_column(body, headings, j)
-    if _numbered_like_next(headings, j):
-        return False
-    if j == 0:
-        scores = np.count_nonzero(column.kinds == Kind.NUMBER) and is_binary(column.values)
-        lettered = any(character.isalpha() for character in "".join(labels))
-        return _mostly_text(column) or (lettered and _distinct(column) and not scores)
-    # A later column of "7/10" or of letter grades is a question to complain about.
-    return _distinct(column) and all(_is_wordy(label) for label in labels if label)
-
-
-def _is_identifier_column(body: Grid, headings: list[str] | None, j: int) -> bool:
-    """Whether a column of numbers, which its heading does not explain, names the rows."""
-    column, rest = body[:, j : j + 1], body[:, j + 1 :]
-    if not rest.cells.size or not _whole(column.values) or not _distinct(column):
-        return False
-    if _numbered_like_next(headings, j) or _zero_diagonal(body[:, j:]):
-        return False
-    if _mostly_binary(rest) or _mostly_text(rest[:, :1]):
-        # Among three answers, a 2 is more likely a wrong score than an identifier.
-        scores = np.isin(column.values, (-1, 0, 1, 2)).all() and 0 in column.values
-        return not scores and not is_binary(column.values)
-    if _zero_diagonal(rest):
-        return True
-    if j > 0 or body.shape[0] == 1 or not (headings or _stands_out(column, rest)):
-        return False
-    if headings and all(heading.isdecimal() for heading in headings[1:]):
-        return not headings[0].isdecimal()
-    raise ValueError(
-        f"{body.place(0, 0)}: this column of whole numbers could hold labels or values. Pass "
-        "label_columns=1 if it names the rows, and label_columns=0 if not."
-    )
-
-
-def _stands_out(line: Grid, rest: Grid) -> bool:
-    """Whether a row or column of whole numbers counts up, or lies beside fractional values."""
-    numbers, others = line.values.ravel(), rest.values[np.isfinite(rest.values)]
-    if len(numbers) < 4 or not _whole(numbers):
-        return False
-    return bool((np.diff(numbers) == 1).all() or 2 * np.count_nonzero(others % 1) > others.size)
-
-
-def _has_text_headings(grid: Grid) -> bool:
-    """Whether the first row has mostly text over the columns that hold values."""
-    start = _leading_text_columns(grid[1:, :]) if grid.shape[0] > 1 else 1
-    # With text in every column, the complaint about the values needs their headings.
-    top = grid.kinds[0, start if start < grid.shape[1] else -1 :]
-    if start == 0 and len(top) > 1:
-        top = top[1:]
-    texts = np.count_nonzero(top == Kind.TEXT)
-    verdicts = np.count_nonzero(top == Kind.VERDICT) if not _distinct(grid[:1, :]) else 0
-    return bool(texts > 0 and texts >= np.count_nonzero(top == Kind.NUMBER) + verdicts)
-
-
-def _leading_text_columns(body: Grid) -> int:
-    count = 0
-    for j in range(body.shape[1]):
-        if _mostly_text(body[:, j : j + 1]):
-            count = j + 1
-        elif j > count or not _distinct(body[:, j : j + 1]):
-            break  # One column of numeric identifiers may come before a text column.
-    return count
-
-
-def _mostly_text(column: Grid) -> bool:
-    texts = np.count_nonzero(column.kinds == Kind.TEXT)
-    return bool(texts > np.count_nonzero(~np.isnan(column.values)))
-
-
-def _mostly_binary(grid: Grid) -> bool:
-    """Binary but for a few cells, or a total in the last column or row."""
-    present = grid.values[~np.isnan(grid.values)]
-    if is_binary(grid.values[: max(1, grid.shape[0] - 1), : max(2, grid.shape[1] - 1)]):
-        return True
-    return present.size > 0 and bool(np.isin(present, (-1, 0, 1)).mean() > 0.75)
-
-
-def _words(heading: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
-    return " ".join(re.findall(r"[^\W_]+|#", spaced)).casefold()
-
-
-def _is_wordy(label: str) -> bool:
-    """Whether a label has two letters, as a name does and "7/10" or "B+" does not."""
-    return sum(map(str.isalpha, label)) > 1
-
-
-def _is_descriptive(heading: str) -> bool:
-    return bool(_DESCRIPTIVE.fullmatch(_words(heading)))
-
-
-def _numbered_like_next(headings: list[str] | None, j: int) -> bool:
-    """Whether this heading and the next are of one series, as Q1 and Q2 are."""
-    if not headings or j + 1 == len(headings):
-        return False
-    this, following = (re.sub(r"\d+", "0", heading) for heading in headings[j : j + 2])
-    return "0" in this and this == following
-
-
-def _distinct(line: Grid) -> bool:
-    labels = [as_label(cell) for cell in line.cells.flat if cell != ""]
-    return len(set(labels)) == len(labels)
-
-
-def _whole(values: np.ndarray) -> bool:
-    return bool((np.isfinite(values) & (values == np.round(values))).all())
-
-
-def _zero_diagonal(grid: Grid) -> bool:
+def is_chart(grid: Grid) -> bool:
     """Whether the grid is square, with the zero or blank diagonal of a distance matrix."""
-    if not 1 < grid.shape[0] == grid.shape[1]:
-        return False
-    return _blank_diagonal(grid) or bool((grid.values.diagonal() == 0).all())
-
-
-def _blank_diagonal(grid: Grid) -> bool:
-    return grid.shape[0] == grid.shape[1] and bool((grid.kinds.diagonal() == Kind.MISSING).all())
-
-
-def _ambiguous_header(grid: Grid) -> ValueError:
-    return ValueError(
-        f"{grid.source}: the numbers in row {grid.rows[0]} could be headings or values. Pass "
-        f"header_row={grid.rows[0]} if they name the columns, and header_row=0 if not."
+    blank = (grid.kinds.diagonal() <= MISSING).all()
+    return 1 < len(grid.rows) == len(grid.columns) and bool(
+        blank or not grid.values.diagonal().any()
     )

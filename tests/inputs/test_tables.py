@@ -1,10 +1,8 @@
 import csv
 import datetime
-import io
 import warnings
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -12,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from repsel_nb import read_table
+from tests.inputs.helpers import assert_table, workbook
 
 pytestmark = pytest.mark.filterwarnings("error")
 nan, inf = np.nan, np.inf
@@ -24,19 +23,8 @@ LINE = [[0, 3, 5], [3, 0, 2], [5, 2, 0]]
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(content, name="table.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, **options)
-
-    return read
-
-
-def assert_table(frame, values, rows=None, columns=None):
-    np.testing.assert_array_equal(frame.to_numpy(), np.array(values, float), strict=True)
-    assert frame.index.tolist() == (rows or list(range(len(values))))
-    assert frame.columns.tolist() == (columns or list(range(len(values[0]))))
+def read(save):
+    return lambda content, name="table.csv", **options: read_table(save(content, name), **options)
 
 
 def with_columns(*columns, at=1):
@@ -45,19 +33,6 @@ def with_columns(*columns, at=1):
         for row, cell in zip(rows, column.split(","), strict=True):
             row.insert(at, cell)
     return "\n".join(map(",".join, rows))
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
-        for row in rows:
-            sheet.append(row)
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()
 
 
 SAVED_QUIZZES = {
@@ -85,16 +60,8 @@ SAVED_QUIZZES = {
     "decimal commas": QUIZ.replace(",", ";").replace(";1", ";1,00").replace(";0", ";0,00"),
     "dash for blank": QUIZ.replace(",,", ",-,"),
     "NA for blank": QUIZ.replace(",,", ",N/A,"),
-    "id": with_columns("ID,17,4,230,9"),
-    "id in another language": with_columns("Matrikel,17,4,230,9"),
-    "id, mail and section": with_columns(
-        "SIS User ID,7,4,,9", "Email,a@x,b@x,,", "Section,1,1,2,2"
-    ),
-    "surname": with_columns("Nachname,Lee,Wu,Roy,Orr"),
-    "id last": with_columns("Student ID,17,4,230,9", at=4),
     "decomposed accents": QUIZ.replace("ë", "e\u0308"),
     "code fence": f"```csv\n{QUIZ}```\n",
-    "comments": with_columns("Comments,,late,,ill", at=4),
 }
 
 
@@ -152,24 +119,33 @@ def test_totals_are_left_out_aloud(read):
     assert_table(frame, [[0, 2], [3, 0]], ["a", "b"], ["a", "b"])
 
 
-def test_a_course_platforms_export(read):
-    saved = (
-        "Student,ID,SIS Login ID,Section,State,Q1 (81),Q2 (82),Current Score\n"
-        "    Points Possible,,,,,1.00,1.00,(read only)\n"
-        '"Lee, Ann",311,alee,Maths 1,Finished,1.00,0.00,50\n'
-        '"Wu, Bo",207,bwu,Maths 1,Finished,,1.00,100\n'
-    )
-    with pytest.warns(UserWarning, match="row 'Points Possible', column 'Current Score'"):
-        assert_table(
-            read(saved), [[1, 0], [nan, 1]], ["Lee, Ann", "Wu, Bo"], ["Q1 (81)", "Q2 (82)"]
-        )
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        (with_columns("ID,17,4,230,9"), "column 'ID'"),
+        (with_columns("Student ID,17,4,230,9", at=4), "column 'Student ID'"),
+        (with_columns("Nachname,Lee,Wu,Roy,Orr"), "column 'Nachname'"),
+        (with_columns("userId,7,4,,9", "Email,a@x,b@x,,"), "column 'userId', column 'Email'"),
+        (QUIZ.replace("Ann", "Points possible,1,1,1\nAnn"), "row 'Points possible'"),
+        (with_columns("Score,2,1,2,1"), "column 'Score'"),
+    ],
+)
+def test_further_labels_and_sums_are_left_out_aloud(read, content, named):
+    with pytest.warns(UserWarning, match=f": {named}.$"):
+        assert_table(read(content), ANSWERS, NAMES, QUESTIONS)
+
+
+def test_a_square_matrix_is_labelled_by_the_column_that_matches_its_headings(read):
+    with pytest.warns(UserWarning, match="column 'No'"):
+        frame = read("No,Site,a,b,c\n1,a,0,1.5,1200\n2,b,2,0,inf\n3,c,7.25,3,0")
+    assert_table(frame, TIMES, list("abc"), list("abc"))
 
 
 def test_labels_may_come_last_or_have_been_erased(read):
     assert_table(read("a,b,Site\n0,2,a\n3,0,b"), [[0, 2], [3, 0]], ["a", "b"], ["a", "b"])
     answers = [[1, 0], [1, 1]]
     assert_table(read("Q1,Q2,Name\n1,0,Ann\n1,1,Bo"), answers, ["Ann", "Bo"], ["Q1", "Q2"])
-    assert_table(read("Name,Q1,Q2,Notes\n,1,0,late\n,1,1,"), answers, None, ["Q1", "Q2"])
+    assert_table(read("Q1,Q2,Name\n1,0,\n1,1,")[["Q1", "Q2"]], answers, None, ["Q1", "Q2"])
 
 
 def test_values_that_only_sound_like_labels_are_kept(read):
@@ -199,7 +175,6 @@ SAVED_TIMES = {
     "other case": ",A,B,C\na,0,1.5,1200\nb,2,0,inf\nc,7.25,3,0",
     "headings only": "a,b,c\n0,1.5,1200\n2,0,inf\n7.25,3,0",
     "labels only": "a,0,1.5,1200\nb,2,0,inf\nc,7.25,3,0",
-    "numbered too": "No,Site,a,b,c\n1,a,0,1.5,1200\n2,b,2,0,inf\n3,c,7.25,3,0",
     "from R": '"a" "b" "c"\n"a" 0 1.5 1200\n"b" 2 0 Inf\n"c" 7.25 3 0',
 }
 
@@ -264,8 +239,6 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(
     [
         (QUIZ.replace("Dan,0", "\nDan,7/10"), r"table.csv, cell B6 \('Dan', 'Q1'\): '7/10' is not"),
         (with_columns("Essay,7/10,8/10,9/10,1/10"), r"B2 \('Ann', 'Essay'\).*3 other cells"),
-        (with_columns("Choice,A,B,C,D"), r"B2 \('Ann', 'Choice'\): 'A'"),
-        ("Name,Q1,Q2\nAnn,A,B\nBo,C,A", r"B2 \('Ann', 'Q1'\): 'A'"),
         ("1,0,1\n0,1_0,1", "cell B2: '1_0'"),
         (QUIZ.replace("Dan,0", "Dan,0,1"), "cell E5 has no heading"),
         ("ID,7,,9\n7,0,1,4\n8,2,0,6\n9,4,7,0", "cell C2 has no heading"),
@@ -276,7 +249,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(
         (" ,\n\n", "holds no table"),
         ("Name,Q1,Q2\n", "holds no table"),
         ("Name,Q1,Q2\nAnn,,\n", "holds no table"),
-        (b"PK\x03\x04\0\0", "NUL bytes"),
+        (b"\x01\x02\0\0", "NUL bytes"),
     ],
 )
 def test_a_bad_file_gets_its_cause_and_place(read, saved, message):
@@ -359,12 +332,12 @@ def test_what_pandas_writes_comes_back_exactly(
 @given(
     st.lists(st.lists(st.sampled_from(["", "0", "1", "2", "7", "1,5", "a", "ID", "# x", "Total"])))
 )
-def test_any_file_gives_numbers_or_a_message_about_that_file(tmp_path_factory, rows):
+def test_any_file_gives_a_table_or_a_message_about_that_file(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     path.write_text("\n".join(map(";".join, rows)))
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*left out as summaries")
+            warnings.filterwarnings("ignore", ".*left out as")
             outcome = read_table(path)
     except ValueError as error:
         outcome = str(error)
@@ -393,20 +366,13 @@ def test_travel_times_are_read_in_minutes(read, sites, saved):
 
 @pytest.mark.parametrize(
     "content",
-    [",A,B\nA,0:00,45:10\nB,1:02:10,0:00", ",A,B\nA,0:00,45\nB,1:02,0:00", "0:00,0:45\n0:50,0:00"],
-    ids=["two forms", "beside a number", "no labels"],
+    [",A,B\nA,0:00,45:10\nB,1:02:10,0:00", ",A,B\nA,0:00,45\nB,1:02,0:00"],
+    ids=["two forms", "beside a number"],
 )
 def test_durations_that_could_be_misread_are_refused(read, content):
     with pytest.raises(ValueError, match="is not a number"):
-        read(content, label_columns=int(content.startswith(",")))
+        read(content)
 
 
-def test_durations_without_labels_are_read_on_request(read):
-    with pytest.raises(ValueError, match="no table of numbers"):
-        read("0:00,0:45\n0:50,0:00")
-    assert_table(read("0:00,0:45\n0:50,0:00", header_row=0, label_columns=0), [[0, 45], [50, 0]])
-
-
-def test_a_list_of_pairs_is_refused_with_the_way_to_a_matrix(read):
-    with pytest.raises(ValueError, match="pivot"):
-        read("from,to,km\nAyr,Bath,3\nAyr,Cork,4\nBath,Ayr,3\nBath,Cork,5\nCork,Ayr,4")
+def test_durations_need_no_labels(read):
+    assert_table(read("0:00,0:45\n0:50,0:00"), [[0, 45], [50, 0]])

@@ -1,0 +1,103 @@
+"""A grid's columns as numbers, dates or text."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .table_grid import Grid
+from .table_values import BROKEN, DATE, DURATION, MISSING, MONTHS, NUMBER, TEXT, VERDICT
+
+_DAY_AND_MONTH = re.compile(r"^(\d\d?)([-/.])(\d\d?)\2")
+_MONTHS = dict(enumerate(MONTHS, 1))
+
+
+def column_kinds(body: Grid) -> np.ndarray:
+    """NUMBER, DATE or TEXT for each column, by what at least half of its cells are."""
+    result = np.full(len(body.columns), NUMBER)
+    for j in np.flatnonzero(body.kinds.max(axis=0, initial=0) >= DATE):
+        count = np.bincount(body.kinds[:, j], minlength=TEXT + 1)
+        numbers = count[NUMBER] + count[DURATION] + count[BROKEN]
+        # "yes" and "no" are numbers among numbers, and words beside "maybe".
+        if numbers + count[VERDICT] * (numbers > 0) < count[DATE] + count[TEXT]:
+            result[j] = DATE if count[DATE] >= count[TEXT] else TEXT
+    return result
+
+
+def read_numbers(body: Grid, decimal: str | None, advice: str) -> np.ndarray:
+    """The cells' values, all by one decimal mark. `advice` ends the error about other cells."""
+    if decimal not in (None, ".", ","):
+        raise ValueError(f'decimal is "." or ",", not {decimal!r}.')
+    wrong, timed = body.kinds >= DATE, body.kinds == DURATION
+    if timed.any():
+        # Beside 1:02:10, 45:10 could be minutes and seconds, and 45 either hours or minutes.
+        colons = np.array([text.count(":") for text in body.spellings])[body.codes]
+        counted = (body.kinds == NUMBER) & (body.values != 0) & (body.values != np.inf)
+        is_square = len(body.rows) == len(body.columns)
+        wrong |= timed & ((colons < colons[timed].max()) | counted.any(None if is_square else 0))
+    if wrong.any():
+        others = f", nor are {wrong.sum() - 1} other cells" if wrong.sum() > 1 else ""
+        raise ValueError(f"{body.first(wrong)} is not a number{others}. {advice}")
+
+    point, comma = body.readings.T
+    marked = (point != comma) & ~(np.isnan(point) & np.isnan(comma))
+    if not marked.any():
+        return body.values
+    is_marked = np.append(marked, False)[body.codes]
+    readings = dict(zip(".,", body.readings[body.codes[is_marked]].T, strict=True))
+    mark = decimal or min(readings, key=lambda mark: np.isnan(readings[mark]).sum())
+    misfits = np.isnan(readings[mark])
+    if misfits.any():
+        is_marked[is_marked] = misfits
+        cell = body.first(is_marked, named=False)
+        raise ValueError(f"{cell} does not have the decimal mark {mark!r}.")
+    if not decimal and misfits.size and not np.isnan(list(readings.values())).any():
+        raise ValueError(
+            f"{body.first(is_marked, named=False)} could have a decimal mark or a thousands "
+            'separator. Pass decimal="." or decimal=",".'
+        )
+    if mark == ".":
+        return body.values
+    values = body.values.copy()
+    values[is_marked] = readings[mark]
+    return values
+
+
+def read_dates(column: Grid, dayfirst: bool | None, advice: str) -> Any:
+    """One column as dates, all with day and month in one order. Times with a zone become UTC."""
+    is_date = column.kinds == DATE
+    codes, distinct = pd.factorize(column.codes[is_date])
+    texts = pd.Index(column.spellings[distinct])
+    dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
+    if dates.hasnans:
+        starts = [m for text in texts if (m := _DAY_AND_MONTH.match(text))]
+        if dayfirst is None:
+            dayfirst = any(int(m[1]) > 12 or m[2] == "." for m in starts)
+            unsure = [m.string for m in starts if int(m[1]) != int(m[3])]
+            if unsure and not dayfirst and all(int(m[3]) <= 12 for m in starts):
+                raise ValueError(
+                    f"{column.first(is_date & (column.codes == distinct[texts == unsure[0]][0]))} "
+                    "could begin with the day or the month. Pass dayfirst=True or dayfirst=False."
+                )
+        # Given only a preference, pandas swaps day and month wherever that makes a date possible.
+        day, month = (1, 3) if dayfirst else (3, 1)
+        spelled = texts.str.replace(
+            _DAY_AND_MONTH, lambda m: f"{m[day]} {_MONTHS.get(int(m[month]), '?')} ", regex=True
+        )
+        dates = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True)
+    wrong = (column.kinds > MISSING) & ~is_date
+    wrong[is_date] = dates.isna()[codes]
+    if wrong.any():
+        raise ValueError(f"{column.first(wrong)} is not a date like the rest. {advice}")
+    positions = np.full(len(column.rows), -1)
+    positions[is_date[:, 0]] = codes
+    return dates.tz_localize(None).array.take(positions, allow_fill=True)
+
+
+def read_words(column: Grid) -> Any:
+    """One column as text, with NaN for blanks. "None" is a category like any other."""
+    words = np.array(column.labels(), object)
+    blank = column.kinds[:, 0] <= MISSING
+    words[blank] = [word if word.casefold() == "none" else np.nan for word in words[blank]]
+    return words
