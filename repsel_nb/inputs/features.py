@@ -32,6 +32,7 @@ class Reader:
     name : the metric's, or "" for a function
     columns : the labels of the compared columns, or their positions where there are no labels
     left_out : for each column that the metric itself passes over, why
+    set_aside : the columns that other arguments name
     """
 
     metric: Metric
@@ -39,6 +40,7 @@ class Reader:
     def __init__(self, name: str, data: Any, features: Any, set_aside: Collection[str]) -> None:
         self.name, self.is_listed = name, features is not None
         self.left_out: dict[Any, str] = {}
+        self.set_aside = set_aside
         self.has_labels = is_pandas(data, "DataFrame")
         width = data.shape[1] if len(getattr(data, "shape", ())) == 2 else 0
         self._all: Any = data.columns if self.has_labels else np.arange(width)

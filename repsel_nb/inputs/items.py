@@ -63,6 +63,14 @@ class Items:
             return self.names_at(positions)
         return [self._shown[position] for position in positions]
 
+    def captions_index(self) -> Any:
+        """What summaries call the items, as an Index to look up; None for row numbers."""
+        if self._shown is None or self._shown is self.labels:
+            return self._shown
+        import pandas as pd
+
+        return pd.Index(np.fromiter(self._shown, dtype=object), tupleize_cols=False)
+
     @cached_property
     def _shown(self) -> Any:
         if not only_numbers_rows(self.labels):

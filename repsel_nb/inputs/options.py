@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
-from .items import only_numbers_rows, positions_of, suggestion
+from .items import Items, only_numbers_rows, positions_of, suggestion
 from .numbers import as_numbers, is_pandas, listing, plain
 
 
@@ -56,9 +56,9 @@ def per_item(
     return numbers
 
 
-def row_mask(value: Any, name: str, count: int, index: Any, names: Any = None) -> Mask:
-    """Rows given as `names`, index labels (positions, if there is no index) or a boolean mask."""
-    mask = np.zeros(count, dtype=bool)
+def row_mask(value: Any, name: str, count: int, rows: Items) -> Mask:
+    """Rows given by name, by index label (position, if there is no index) or as a boolean mask."""
+    mask, index, names = np.zeros(count, dtype=bool), rows.index, rows.names
     if value is None:
         return mask
     if isinstance(value, dict):  # Iterating would give its keys, whatever their values.
@@ -74,8 +74,8 @@ def row_mask(value: Any, name: str, count: int, index: Any, names: Any = None) -
             f"{name} has a 0 or 1 for every row, which would name rows 0 and 1. For a mask, pass "
             "booleans."
         )
-    if names is not None and any(isinstance(item, str) for item in items):
-        index = names
+    if any(isinstance(item, str) for item in items) and rows.has_captions:
+        index = rows.captions_index()
     mask[_positions(items, name, count) if index is None else _look_up(items, name, index)] = True
     return mask
 

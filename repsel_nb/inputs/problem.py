@@ -68,7 +68,8 @@ class Problem:
         if outlier_cost is not None:
             self.outlier_costs = per_item(outlier_cost, "outlier_cost", *targets, any_sign=True)
         self.has_row_costs = row_costs is not None
-        self.kept, self.banned = row_mask(keep, "keep", *rows), row_mask(ban, "ban", *rows)
+        self.kept = row_mask(keep, "keep", self.n_rows, source.rows)
+        self.banned = row_mask(ban, "ban", self.n_rows, source.rows)
         if not self.weights.any():
             raise ValueError("Every weight is zero, so there is nothing to represent.")
         if (self.kept & self.banned).any():

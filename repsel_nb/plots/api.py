@@ -8,7 +8,7 @@ from ..sec import SECFit
 from ..selection import LambdaPath, Selection
 from ..selection.theorems import thresholds_of
 from .draw_path import draw_path
-from .draw_selection import draw_images, draw_points, draw_z, images_size
+from .draw_selection import draw_images, draw_points, draw_z, images_size, points_size
 from .groups import read_groups
 from .images import Images
 from .layout import place_items
@@ -41,12 +41,12 @@ def plot(
         For a selection: points in the colour of their representative; Z ordered into blocks; or
         the representatives' images. By default "images" if there are any, else "points".
     coords : array of shape (items, 2), optional
-        Where the points go. By default, the first two principal components of feature rows, or
-        the classical scaling of a matrix. For candidates × targets: the targets' places, or a
-        pair (the candidates', the targets').
+        Where the points go. By default, a map for "geo", the first two principal components of
+        rows of numbers, or else the classical scaling of the dissimilarities. For candidates ×
+        targets: the targets' places, or a pair (the candidates', the targets').
     images : array of shape (rows, height, width[, 3 or 4]), or a list of images or files, optional
         One per row. Flattened square grey images are accepted too.
-    groups : one label per item, optional
+    groups : one label per item, or a column's name, optional
         Known classes. They colour the points or an SEC graph, give Z its blocks, and add
         Theorem 2's thresholds to a path.
     side : {"rows", "columns"}, optional
@@ -65,6 +65,7 @@ def plot(
         return draw_sec(result, ax or _new_axes(9, 7), side=side, groups=groups)
     if isinstance(result, LambdaPath):
         _refuse_unused("a path", kind=kind, coords=coords, images=images, side=side)
+        groups = result._session.problem.source.column(groups, "groups")
         thresholds = (
             result.thresholds
             if groups is None
@@ -88,7 +89,9 @@ def plot(
     pictures = None if images is None else Images(images, source)
     if kind == "points":
         scene = points_scene(result, place_items(source, coords))
-        return draw_points(scene, ax or _new_axes(6, 5), groups=classes, images=pictures)
+        return draw_points(
+            scene, ax or _new_axes(*points_size(scene.layout)), groups=classes, images=pictures
+        )
     if pictures is None:
         raise ValueError('kind="images" needs images, one for each row.')
     return draw_images(result, pictures, ax or _new_axes(*images_size(result, pictures)))

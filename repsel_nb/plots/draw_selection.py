@@ -15,8 +15,10 @@ from matplotlib.ticker import MaxNLocator
 from ..arrays import Floats, Ints
 from ..selection import Selection
 from ..wording import counted
+from .draw_names import draw_names
 from .groups import AS_TYPED, MAX_LEGEND, Groups
 from .images import Images
+from .layout import Layout
 from .palette import LINE, PALETTE, cluster_hues
 from .points_scene import PointsScene, largest_first
 from .z_scene import ZScene
@@ -31,7 +33,8 @@ def draw_points(
     scene: PointsScene, ax: Axes, *, groups: Groups | None = None, images: Images | None = None
 ) -> Axes:
     """Points in the colour of their representative or group; representatives ringed or pictured."""
-    xy, first_row = scene.layout.xy, scene.layout.first_row
+    layout, first_row = scene.layout, scene.layout.first_row
+    xy = layout.xy / [layout.east_scale or 1, 1]  # A map's axes are in degrees.
     targets, chosen = xy[: len(scene.labels)], xy[first_row + scene.rows]
     colors = _COLORS[groups.hues if groups else scene.target_hues]
     chosen_colors = colors[scene.rows] if groups and not first_row else _COLORS[scene.hues]
@@ -42,8 +45,12 @@ def draw_points(
             LineCollection(list(spokes), colors=colors[served], alpha=0.3, linewidths=0.6, zorder=0)
         )
     area = (2 * _POINTS_PER_PIXEL * scene.point_radius) ** 2
-    x, y = targets[served].T
-    ax.scatter(x, y, s=area, c=colors[served], lw=0, alpha=0.8, rasterized=area < 4)
+    areas = (2 * _POINTS_PER_PIXEL * scene.target_radii) ** 2
+    shown = np.flatnonzero(served)[np.argsort(-areas[served], kind="stable")]  # Small on top.
+    x, y = targets[shown].T
+    opacity = 0.8 if scene.weights is None else 0.6
+    ax.scatter(x, y, s=areas[shown], c=colors[shown], lw=0, alpha=opacity, rasterized=area < 4)
+    keys = _draw_unchosen(xy[first_row + scene.unchosen], ax)
     ring = (2 * _POINTS_PER_PIXEL * scene.representative_radius) ** 2
     ink = ax.title.get_color()
     x, y = chosen.T
@@ -57,17 +64,63 @@ def draw_points(
             frame = {"edgecolor": color, "facecolor": color}
             ax.add_artist(AnnotationBbox(box, tuple(place), pad=0.12, bboxprops=frame, zorder=4))
     if groups and groups.legend:
-        dots = [Line2D([], [], marker="o", ls="", color=color) for color in groups.legend.values()]
-        legend = ax.legend(
-            dots, ["-"] * len(dots), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-        )
-        for text, name in zip(legend.get_texts(), groups.legend, strict=True):
-            text.set(text=name, **AS_TYPED)
+        dots = {name: _key(color=color) for name, color in groups.legend.items()}
+        _draw_legend(dots | keys, ax, loc="upper left", bbox_to_anchor=(1, 1))
+    else:
+        keys |= {} if scene.weights is None else {"area shows weight": _key(color=LINE, alpha=0.6)}
+        _draw_legend(keys, ax, loc="upper center", bbox_to_anchor=(0.5, -0.08), ncols=2)
     ax.set_title(scene.title)
-    ax.set_aspect("equal", adjustable="datalim")
-    if scene.layout.caption:
-        ax.set(xticks=[], yticks=[], xlabel=scene.layout.caption)
+    _draw_axes(layout, ax)
+    if scene.names and not images:
+        draw_names(ax, scene.names, chosen, _POINTS_PER_PIXEL * scene.representative_radius)
     return ax
+
+
+def points_size(layout: Layout) -> tuple[float, float]:
+    """Inches of a figure that suits `draw_points`. A map's follow its shape."""
+    if layout.east_scale is None:
+        return 6, 5
+    width, height = np.ptp(layout.xy, axis=0) + 1e-9
+    stretch = float(np.clip(width / height, 0.7, 2.4)) ** 0.5
+    return 6 * stretch + 0.7, 6 / stretch + 0.9
+
+
+def _draw_unchosen(places: Floats, ax: Axes) -> dict[str, Line2D]:
+    if not len(places):
+        return {}
+    side = float(np.clip(14 * len(places) ** -0.27, 1, 5))
+    style: dict[str, Any] = {"marker": "s", "facecolors": "none", "edgecolors": LINE}
+    ax.scatter(*places.T, s=side**2, lw=side / 6, zorder=0.5, rasterized=side < 2, **style)
+    return {"candidate not chosen": _key(marker="s", color=LINE, fillstyle="none", ms=5)}
+
+
+def _key(marker: str = "o", **style: Any) -> Line2D:
+    return Line2D([], [], marker=marker, ls="", **style)
+
+
+def _draw_legend(keys: dict[str, Line2D], ax: Axes, **place: Any) -> None:
+    if keys:
+        legend = ax.legend(keys.values(), ["-"] * len(keys), frameon=False, **place)
+        for text, name in zip(legend.get_texts(), keys, strict=True):
+            text.set(text=name, **AS_TYPED)
+
+
+def _draw_axes(layout: Layout, ax: Axes) -> None:
+    ax.set_aspect(1 / (layout.east_scale or 1), adjustable="datalim")
+    if layout.caption:
+        ax.set(xticks=[], yticks=[], xlabel=layout.caption)
+    for axis, name in zip([ax.xaxis, ax.yaxis], layout.axis_names, strict=False):
+        axis.set_label_text(name, **AS_TYPED)
+    if layout.east_scale is not None:
+        ax.xaxis.set_major_formatter(lambda x, _: _degrees((x + 180) % 360 - 180, "WE"))
+        ax.yaxis.set_major_formatter(lambda y, _: _degrees(y, "SN") if abs(y) <= 90 else "")
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 3, 6, 10]))
+
+
+def _degrees(angle: float, letters: str) -> str:
+    angle = round(angle, 7)
+    return f"{abs(angle):.9g}°{letters[int(angle > 0)] if angle % 180 else ''}"
 
 
 def draw_z(scene: ZScene, ax: Axes) -> Axes:

@@ -14,8 +14,8 @@ from .palette import cluster_hues
 MAX_SPOKES = 600
 MAX_THUMBNAILS = 40
 MAX_NAMES, MAX_NAME_LETTERS = 20, 24
-# On a map, the radius of the lightest target and the most for the heaviest, in CSS pixels.
-MIN_RADIUS, MAX_RADIUS = 0.8, 16.0
+# On a map, the most for the heaviest target's radius, in CSS pixels.
+MAX_RADIUS = 18.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +48,11 @@ class PointsScene:
 
     @property
     def target_radii(self) -> Floats:
-        """Areas go by weight, and cover about twice what equal points would."""
+        """Areas go by weight, and cover about twice what equal points would. All stay visible."""
         if self.weights is None:
             return np.full(len(self.labels), self.point_radius)
         radii = self.point_radius * np.sqrt(2 * self.weights / self.weights.mean())
-        return np.maximum(radii * min(MAX_RADIUS / radii.max(), 1), MIN_RADIUS)
+        return np.maximum(radii * min(MAX_RADIUS / radii.max(), 1), max(self.point_radius / 2, 0.8))
 
     @property
     def unchosen(self) -> Ints:

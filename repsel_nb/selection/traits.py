@@ -48,8 +48,10 @@ def _columns(source: Source) -> Iterator[tuple[Column, Floats]]:
     if isinstance(reader, MixedReader):
         yield from zip(reader.kinds, source.features.T, strict=True)
     elif reader and source.targets.is_table:
-        is_compared = table.columns.isin(reader.columns)
-        for label, cells in table.loc[:, is_compared != (reader.name == "geo")].items():
+        is_shown = table.columns.isin(reader.columns)
+        if reader.name == "geo":
+            is_shown = ~is_shown & ~table.columns.isin(reader.set_aside)
+        for label, cells in table.loc[:, is_shown].items():
             try:
                 column = read_column(label, {"data": cells})
                 values = column.numbers(cells, "data")
