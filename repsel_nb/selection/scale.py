@@ -1,5 +1,7 @@
 """The scale of λ: equation (6), which is the unit of `alpha`, and the default."""
 
+import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +11,11 @@ from ..inputs.problem import Problem
 
 # The default λ looks at no more rows and targets than this.
 SAMPLE_ROWS, SAMPLE_TARGETS = 250, 2000
+# The counts that a default λ aims between, and the most solves that it may try on the way.
+FEWEST, MOST, MAX_TRIES = 5, 30, 10
+# Data is diffuse if a few representatives leave this share of what one alone would cost. In the
+# plane they leave under half; among long vectors, where all distances are alike, about nine tenths.
+DIFFUSE_SHARE = 0.6
 
 
 class Scale:
@@ -97,24 +104,69 @@ class Scale:
 
     def default_lam(self, squared: bool) -> float:
         """The λ at which a representative must save about 2% of what one alone would cost."""
-        problem, rng = self.problem, np.random.default_rng(0)
-        rows = sample(np.flatnonzero(~problem.banned), SAMPLE_ROWS, rng)
+        problem, rows = self.problem, self._sample[0]
         if not len(rows):
             return 1.0
-        scale, total = self._local_scale(rows) or self._global_scale(rows, rng)
+        scale, total = self._local_scale(rows) or self._global_scale()
         one = min(problem.weights[problem.weights > 0].mean(), 1.0)
         size = max(np.sqrt(one), 0.2 * np.sqrt(total)) if squared else max(one, 0.02 * total)
-        row_costs = problem.row_costs[rows]
-        return float(scale * size / (np.median(row_costs[row_costs > 0]) if row_costs.any() else 1))
+        return float(scale * size / self._typical_row_cost)
 
-    def _global_scale(self, rows: Ints, rng: np.random.Generator) -> tuple[float, float]:
+    def readable_lam(self, squared: bool, count_at: Callable[[float], int]) -> float:
+        """`default_lam`, or on diffuse data a λ at which `count_at` finds a readable number.
+
+        There no row saves 2%, and the count of a fractional Z leaps about, so only solving tells.
+        """
+        lam, saving = self.default_lam(squared), self._saving_if_diffuse()
+        if saving is None:
+            return lam
+        lam *= min(saving / self._typical_row_cost / self.default_lam(False), 1.0)
+        low, high, misses = 0.0, math.inf, {}
+        for _ in range(MAX_TRIES):
+            count = count_at(lam) - int(self.problem.kept.sum())
+            if FEWEST <= count <= MOST:
+                return lam
+            misses[lam] = max(FEWEST / max(count, 0.5), count / MOST)
+            low, high = (lam, high) if count > MOST else (low, lam)
+            step = 1.25 ** len(misses)  # Ever longer, until the count has been on both sides.
+            lam = lam * step if high == math.inf else math.sqrt(low * high) or lam / step
+        return min(misses, key=misses.__getitem__)
+
+    def _saving_if_diffuse(self) -> float | None:
+        """What a greedy choice saves after the first few, if those leave most of the cost."""
+        problem, (rows, targets) = self.problem, self._sample
+        if len(rows) <= 2 * FEWEST or problem.costs.survey.has_forbidden:
+            return None
+        block, weights = self._sampled_costs, problem.weights[targets]
+        paid, totals = block.max(axis=0), []
+        for _ in range(FEWEST + 1):
+            paid = np.minimum(paid, block[np.argmin(np.minimum(block, paid) @ weights)])
+            totals.append(paid @ weights * problem.weights.sum() / weights.sum())
+        is_diffuse = totals[-2] > DIFFUSE_SHARE * totals[0] and totals[-2] > totals[-1]
+        return float(totals[-2] - totals[-1]) if is_diffuse else None
+
+    @cached_property
+    def _sample(self) -> tuple[Ints, Ints]:
+        """Some permitted rows, and some targets that have weight."""
+        problem, rng = self.problem, np.random.default_rng(0)
+        rows = sample(np.flatnonzero(~problem.banned), SAMPLE_ROWS, rng)
+        return rows, sample(np.flatnonzero(problem.weights), SAMPLE_TARGETS, rng)
+
+    @cached_property
+    def _sampled_costs(self) -> Floats:
+        problem, (rows, targets) = self.problem, self._sample
+        return np.maximum(problem.costs.block(rows, targets) - problem.floor[targets], 0)
+
+    @cached_property
+    def _typical_row_cost(self) -> float:
+        row_costs = self.problem.row_costs[self._sample[0]]
+        return float(np.median(row_costs[row_costs > 0])) if row_costs.any() else 1.0
+
+    def _global_scale(self) -> tuple[float, float]:
         """What a typical target pays when there are few representatives; and the total weight."""
-        problem = self.problem
-        targets = sample(np.flatnonzero(problem.weights), SAMPLE_TARGETS, rng)
+        problem, targets = self.problem, self._sample[1]
+        block = np.minimum(self._sampled_costs, self.cap[targets])
         weights = problem.weights[targets]
-        block = np.clip(
-            problem.costs.block(rows, targets) - problem.floor[targets], 0, self.cap[targets]
-        )
         near = np.quantile(block, 0.1, axis=0, method="higher")
         alone = block[np.argmin(block @ weights)]
         scales = [_trimmed_mean(alone, weights), 5 * _trimmed_mean(near, weights)]
