@@ -23,10 +23,9 @@ def warn(message: str, category: type[Warning] = ConvergenceWarning) -> None:
 
 def progress(iterable: Iterable[Any] | None = None, *, desc: str, **options: Any) -> Any:
     """A tqdm bar that appears only once the work has proved long, and leaves no trace."""
-    # The text bar, since a widget bar would be saved in notebooks as a dead view.
-    from tqdm import tqdm
+    from .bar import Bar  # tqdm takes a while to load.
 
-    return tqdm(iterable, desc=desc, leave=False, miniters=0, **{"delay": QUIET_SECONDS} | options)
+    return Bar(iterable, desc=desc, leave=False, miniters=0, **{"delay": QUIET_SECONDS} | options)
 
 
 def summary_html(lines: Sequence[str], table: Any, max_rows: int = 30) -> str:

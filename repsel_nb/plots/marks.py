@@ -18,7 +18,12 @@ def threshold_marks(thresholds: Thresholds) -> list[Mark]:
     apart = "below it, no group is represented from outside"
     marks = [
         Mark("min", thresholds.lambda_min, "Corollary 1", "below it, every item represents itself"),
-        Mark("max", thresholds.lambda_max, "Theorem 1", "equation (6), the unit of alpha"),
+        Mark(
+            "max",
+            thresholds.lambda_max,
+            "Theorem 1",
+            "equation (6), the paper's λ for one representative",
+        ),
         Mark(
             "single", thresholds.lambda_single, "Theorem 1, exact", "from here, one representative"
         ),

@@ -70,6 +70,23 @@ def cluster_hues(labels: Ints, count: int, previous: Ints | None = None) -> Ints
     return hues
 
 
+class HueMemory:
+    """The colours that recent views had, so that a view that returns looks as it did."""
+
+    LENGTH = 1000
+
+    def __init__(self) -> None:
+        self._hues: dict[int, Ints] = {}  # The least recently used first.
+
+    def recall(self, leaders: Ints, hues: Ints) -> Ints:
+        """The hues that the clusters of these leaders had before, or else `hues` from now on."""
+        key = hash(leaders.tobytes())
+        self._hues[key] = self._hues.pop(key, hues.astype(np.int8))
+        if len(self._hues) > self.LENGTH:
+            del self._hues[next(iter(self._hues))]
+        return self._hues[key].astype(np.int64)
+
+
 def text_color(fill: str) -> str:
     """Black or white, whichever reads better on `fill`."""
     red, green, blue = (channel**2.2 for channel in _channels(fill))

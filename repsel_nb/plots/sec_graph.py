@@ -1,7 +1,8 @@
 """An SEC scene drawn with matplotlib, after Figures 1 and 2 of Lan, Studer and Baraniuk."""
 
-from itertools import takewhile
-from typing import Any
+import math
+import textwrap
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,13 +11,25 @@ from matplotlib.patches import Patch
 
 from ..sec import SECFit
 from .groups import AS_TYPED, MAX_LEGEND
+from .names import MAX_TAG_LETTERS, distinct, drawable, tags
 from .palette import LINE, text_color
 from .sec_scene import BOX_SIDE, CIRCLE_DIAMETER, SECScene, sec_scene
 
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * BOX_SIDE / 2
-_SMALLEST_FONT = 3.5
+_BOX_ROOM = 0.95 * BOX_SIDE
+_SMALLEST_FONT, _LARGEST_FONT, _KEY_FONT = 3.5, 12, 6
 _LETTER_WIDTH = 0.64  # Of the font size, for a digit in the default font.
-_MAX_TAGS = 40
+_KEY_LETTER_WIDTH = 0.56  # The same for running text.
+_LINE_HEIGHT = 1.35
+_KEY_SHARE = 0.5  # The most of the width that the key may take.
+_FEWEST_KEY_LETTERS = 10
+_MAX_TITLES, _TITLE_LETTERS = 40, 28
+
+
+class _Key(NamedTuple):
+    columns: int
+    letters: int  # of each name
+    share: float  # of the width
 
 
 def draw_sec(
@@ -38,6 +51,11 @@ def draw_sec(
 def draw_scene(scene: SECScene, ax: Axes) -> Axes:
     """Draw a scene on `ax`, without touching pyplot."""
     left, right, bottom, top = scene.bounds
+    if key := _reserve_key(scene, ax):
+        # The key needs the full height of the Axes, which must therefore keep their shape.
+        across, up = ax.get_position(original=True).size * ax.figure.bbox.size
+        right = left + max((right - left) / (1 - key.share), (top - bottom) * across / up)
+        bottom = top - (right - left) * up / across
     ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     ax.set_axis_off()
     ax.set_title(f"Eigen-{scene.side}: {scene.is_eigen.sum():,} of {len(scene.names):,}")
@@ -58,7 +76,7 @@ def draw_scene(scene: SECScene, ax: Axes) -> Axes:
         zorder=2,
     )
     # However many boxes there are, the circles stay large enough to find.
-    diameter = max(CIRCLE_DIAMETER, 7 / unit if eigen.sum() <= _MAX_TAGS else 0)
+    diameter = max(CIRCLE_DIAMETER, 7 / unit if eigen.sum() <= _MAX_TITLES else 0)
     circles = EllipseCollection(
         diameter,
         diameter,
@@ -73,59 +91,72 @@ def draw_scene(scene: SECScene, ax: Axes) -> Axes:
     )
     for collection in (lines, boxes, circles):
         ax.add_collection(collection, autolim=False)
-    _label_nodes(scene, ax, unit, diameter)
+    _label_nodes(scene, ax, unit, key)
     if 0 < len(scene.legend) <= MAX_LEGEND:
         handles = [Patch(color=color) for color in scene.legend.values()]
         legend = ax.legend(
             handles, ["-"] * len(handles), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
         )
         # Named afterwards, since `legend` treats a leading underscore as a wish to be hidden.
-        for text, name in zip(legend.get_texts(), scene.legend, strict=True):
-            text.set(text=name, **AS_TYPED)
+        names, families = drawable(list(scene.legend))
+        for text, name in zip(legend.get_texts(), names, strict=True):
+            text.set(text=name, family=families, **AS_TYPED)
     return ax
 
 
-def _label_nodes(scene: SECScene, ax: Axes, unit: float, diameter: float) -> None:
-    """Write each name inside its node. One too long goes on a tag, or is abridged."""
-    has_tags = scene.is_eigen.sum() <= _MAX_TAGS
-    style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 4, **AS_TYPED}
-    nodes = scene.names, _abridged(scene.names), scene.positions, scene.colors, scene.is_eigen
-    for name, abridged, (x, y), color, is_eigen in zip(*nodes, strict=True):
-        # The room inside the node, in letters of one point.
-        room = unit * (0.85 * CIRCLE_DIAMETER if is_eigen else 0.95 * BOX_SIDE) / _LETTER_WIDTH
-        letters = int(room / _SMALLEST_FONT)
-        if is_eigen and has_tags and max(len(name), 3) > letters:
-            tag = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": color}
-            text = ax.text(x, y - diameter / 2, _shortened(name, 40), **style)
-            text.set(bbox=tag, zorder=5, color="black", size=7, va="top")
-        elif letters >= 3:
-            lines = _wrapped(name if len(name) <= 2 * letters else abridged, letters)
-            size = min(room / max(len(lines[0]), 3), 12)
-            text = ax.text(x, y, "\n".join(lines), size=size, color=text_color(color), **style)
-            if len(lines) > 1:
-                text.set(va="center", linespacing=1)
+def _reserve_key(scene: SECScene, ax: Axes) -> _Key | None:
+    """Room on the right for a list of tags and names, unless the nodes can hold their names."""
+    width, height = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+    left, right, bottom, top = scene.bounds
+    unit = min(width / (right - left), height / (top - bottom))
+    if all(_fitted(name, unit * _BOX_ROOM) for name in scene.names):
+        return None
+    length = int(height / (_KEY_FONT * _LINE_HEIGHT))
+    columns = math.ceil(len(scene.names) / max(length, 1))
+    letter = _KEY_FONT * _KEY_LETTER_WIDTH
+    letters = int(_KEY_SHARE * width / columns / letter) - MAX_TAG_LETTERS - 2
+    if letters < _FEWEST_KEY_LETTERS or not length:
+        return None
+    letters = min(letters, max(map(len, scene.names)))
+    return _Key(columns, letters, columns * (letters + MAX_TAG_LETTERS + 2) * letter / width)
 
 
-def _abridged(names: list[str]) -> list[str]:
-    """The names with a long beginning or end that they all share replaced by an ellipsis."""
-    if len(set(names)) == 1:
-        return names
-    for _ in range(2):  # Each pass reverses the names, so the second one trims their ends.
-        letters = zip(min(names), max(names), strict=False)
-        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], letters)))
-        names = [(f"…{name[shared:]}" if shared > 2 else name)[::-1] for name in names]
-    return names
+def _label_nodes(scene: SECScene, ax: Axes, unit: float, key: _Key | None) -> None:
+    """Write each name inside its node, or else its tag, which the key explains."""
+    # Letters that cannot be drawn are replaced first, so that what is drawn still differs.
+    names, families = drawable(scene.names)
+    style: dict[str, Any] = {"family": families, "zorder": 4, **AS_TYPED}
+    is_written = key is None and len(set(names)) == len(names)
+    is_written = is_written and all(_fitted(name, unit * _BOX_ROOM) for name in names)
+    labels = names if is_written else tags(names)
+    for label, (x, y), color in zip(labels, scene.positions, scene.colors, strict=True):
+        if fitted := _fitted(label, unit * _BOX_ROOM):
+            text = ax.text(x, y, fitted[0], size=fitted[1], color=text_color(color), **style)
+            text.set(ha="center", va="center", linespacing=1)
+    if not is_written and scene.is_eigen.sum() <= _MAX_TITLES:
+        titles = distinct(names, _TITLE_LETTERS)
+        for node in np.flatnonzero(scene.is_eigen):
+            top = scene.positions[scene.leaders == node, 1].max() + CIRCLE_DIAMETER / 2
+            text = ax.text(scene.positions[node, 0], top, titles[node], size=7, **style)
+            text.set(ha="center", va="bottom", weight="bold", in_layout=False)
+    if key:
+        lines = [
+            f"{tag}  {name}" for tag, name in zip(labels, distinct(names, key.letters), strict=True)
+        ]
+        length = math.ceil(len(lines) / key.columns)
+        for column in range(key.columns):
+            x = 1 - key.share * (1 - column / key.columns)
+            words = "\n".join(lines[column * length : (column + 1) * length])
+            text = ax.text(x, 1, words, transform=ax.transAxes, size=_KEY_FONT, **style)
+            text.set(va="top", linespacing=1.1, in_layout=False)
 
 
-def _shortened(name: str, letters: int) -> str:
-    """At most `letters` long. Names often differ only at one end, so the middle goes."""
-    if len(name) <= letters:
-        return name
-    return f"{name[: letters // 2]}…{name[len(name) - (letters - 1) // 2 :]}"
-
-
-def _wrapped(name: str, letters: int) -> list[str]:
-    """One or two lines of at most `letters`."""
-    name = _shortened(name, 2 * letters)
-    half = (len(name) + 1) // 2
-    return [name] if len(name) <= letters else [name[:half], name[half:]]
+def _fitted(name: str, room: float) -> tuple[str, float] | None:
+    """A name's lines and their font size in a square of `room` points, with no word split."""
+    for size in np.arange(_LARGEST_FONT, _SMALLEST_FONT - 0.25, -0.5).tolist():
+        letters = int(room / size / _LETTER_WIDTH)
+        if letters >= 3 and len(name) <= letters * room / size:
+            lines = textwrap.wrap(name, letters, break_long_words=False) or [""]
+            if max(map(len, lines)) <= letters and len(lines) * size <= room:
+                return "\n".join(lines), size
+    return None

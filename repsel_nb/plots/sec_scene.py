@@ -10,11 +10,12 @@ from scipy.spatial.distance import cdist
 from ..inputs.options import group_codes
 from ..sec import SECFit
 from ..sec.model import SIDES
-from .palette import cluster_color, cluster_colors, cluster_hues
+from .palette import HueMemory, cluster_color, cluster_colors, cluster_hues
 from .sec_layout import disc_radii, pack_discs, sunflower
 
 CIRCLE_DIAMETER = 1.05
 BOX_SIDE = 0.72
+NOUNS = {"rows": "learner", "columns": "question"}
 MAX_NODES = 50_000
 MAX_CROSS_EDGES = 2_000
 _MAX_MATCHED = 400  # In a larger disc no eye follows single nodes.
@@ -36,6 +37,7 @@ class SECScene:
     hues: np.ndarray  # (n_nodes,): the palette number of each node's cluster, or -1
     colors: list[str]  # Each node's fill: by group if there are groups, else by cluster.
     legend: dict[str, str]  # Each group's name and colour; empty without groups.
+    groups: list[str]  # Each node's group; empty without groups.
     edges: np.ndarray  # (n_edges, 2): the node that explains, and the node explained
     weights: np.ndarray  # (n_edges,)
     widths: np.ndarray  # (n_edges,), in the units of `positions`
@@ -55,6 +57,7 @@ def sec_scene(
     groups: Any = None,
     cutoff: float | None = None,
     previous: SECScene | None = None,
+    memory: HueMemory | None = None,
 ) -> SECScene:
     """Lay out one side of a fit as one disc per cluster, with its eigen-item in the middle.
 
@@ -70,6 +73,8 @@ def sec_scene(
     previous : SECScene, optional
         A scene of the same items, whose places and colours are kept as far as possible. Without
         one, the nodes with the largest weights are nearest to their eigen-item.
+    memory : HueMemory, optional
+        Gives eigen-items that were drawn together before the colours that they had then.
     """
     axis = fit.axis(side)
     if fit.sides not in ("both", SIDES[axis]):
@@ -89,9 +94,9 @@ def sec_scene(
 
     order = np.lexsort((-strongest, ~is_eigen, labels))
     discs = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-    hues = np.append(cluster_hues(labels, len(items), previous.hues if previous else None), -1)
-    hues = hues[labels]
-    shades, legend = (hues, {}) if groups is None else _read_groups(groups, fit, axis)
+    hues = cluster_hues(labels, len(items), previous.hues if previous else None)
+    hues = np.append(memory.recall(np.append(items, axis), hues) if memory else hues, -1)[labels]
+    shades, classes = (hues, []) if groups is None else _read_groups(groups, fit, axis)
     palette = [*cluster_colors(shades.max() + 1), cluster_color(-1)]
     edges, edge_weights, is_main = _edges(items, weights, leaders, cutoff)
     return SECScene(
@@ -102,10 +107,11 @@ def sec_scene(
         leaders=leaders,
         hues=hues,
         colors=[palette[shade] for shade in shades],
-        legend=legend,
+        legend={name: cluster_color(code) for code, name in enumerate(classes)},
+        groups=[classes[code] for code in shades] if classes else [],
         edges=edges,
         weights=edge_weights,
-        widths=0.015 + 0.13 * edge_weights / edge_weights.max(initial=0),
+        widths=0.015 + 0.13 * edge_weights / (edge_weights.max(initial=0) or 1),
         is_main=is_main,
     )
 
@@ -139,9 +145,10 @@ def _edges(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if cutoff is not None and not 0 <= cutoff <= 1:
         raise ValueError(f"cutoff is a share of the largest weight, from 0 to 1; got {cutoff}.")
-    by, explained = np.nonzero(
-        weights > 0 if not cutoff else weights >= cutoff * weights.max(initial=1e-300)
-    )
+    is_shown = weights > 0 if not cutoff else weights >= cutoff * weights.max(initial=1e-300)
+    if cutoff is None:  # A member may have no weight from its eigen-item, and is still its member.
+        is_shown |= (items[:, None] == leaders) & (leaders != np.arange(len(leaders)))
+    by, explained = np.nonzero(is_shown)
     strengths, is_main = weights[by, explained], items[by] == leaders[explained]
     others = np.flatnonzero(~is_main)
     room = min(len(leaders) // 5, 200) if cutoff is None else MAX_CROSS_EDGES
@@ -152,8 +159,8 @@ def _edges(
     return np.c_[items[by[shown]], explained[shown]], strengths[shown], is_main[shown]
 
 
-def _read_groups(groups: Any, fit: SECFit, axis: int) -> tuple[np.ndarray, dict[str, str]]:
-    """Each item's group number, and the legend."""
+def _read_groups(groups: Any, fit: SECFit, axis: int) -> tuple[np.ndarray, list[str]]:
+    """Each item's group number, and the groups' names."""
     labels = fit.responses.labels
     codes, classes = group_codes(groups, fit.responses.shape[axis], labels and labels[axis])
-    return codes, {str(name): cluster_color(code) for code, name in enumerate(classes)}
+    return codes, [str(name) for name in classes]

@@ -32,12 +32,17 @@ class ZScene:
     block_hues: Ints
     block_names: list[str]  # Empty unless the blocks are groups.
     outside: float  # the share of Z's mass that lies outside the blocks
-    by_groups: bool  # whether `outside` refers to groups and not to clusters
+    crossing: dict[str, float]  # the share that crosses between "clusters", and any "groups"
 
     @property
     def caption(self) -> str:
-        share = "0%" if not self.outside else f"{max(100 * self.outside, 0.001):.3g}%"
-        return f"{share} of the mass is outside the {'groups' if self.by_groups else 'blocks'}"
+        """The same in every order, so that Theorem 2's groups are not taken for the clusters."""
+        kind, share = next(iter(self.crossing.items()))
+        return f"{as_percent(share)} of the mass is outside the {kind}"
+
+
+def as_percent(share: float) -> str:
+    return "0%" if not share else f"{max(100 * share, 0.001):.3g}%"
 
 
 def z_scene(
@@ -61,11 +66,15 @@ def z_scene(
     same_items = selection.source.same_items
     row_cluster = target_cluster.copy() if same_items else np.full(entries.shape[0], len(chosen))
     row_cluster[chosen] = np.arange(len(chosen))
-    row_block, target_block, block_hues, names = row_cluster, target_cluster, hues, []
+    parts = {"clusters": (row_cluster, target_cluster)}
+    if groups:
+        row_group = groups.codes if same_items else _main_groups(selection, groups)
+        parts = {"groups": (row_group, groups.codes)} | parts
+    kind, block_hues, names = "clusters", hues, []
     if groups and order != "cluster":
-        target_block, names = groups.codes, groups.names
-        row_block = groups.codes if same_items else _main_groups(selection, groups)
-        block_hues = np.full(len(names), -1)  # Grey, since the colours belong to the clusters.
+        # Grey, since the colours belong to the clusters.
+        kind, block_hues, names = "groups", np.full(len(groups.names), -1), groups.names
+    row_block, target_block = parts[kind]
 
     rows, columns = np.arange(len(row_block)), np.arange(len(target_block))
     if order != "original":
@@ -82,8 +91,11 @@ def z_scene(
     top, left = _places(rows, len(row_block))[entries.row], _places(columns, len(columns))
     entry_hues = hues[row_cluster[entries.row]]
     runs, shades, source = _runs(top, left[entries.col], entries.data, len(rows), len(columns))
-    is_outside = row_block[entries.row] != target_block[entries.col]
     mass = entries.data * selection.weights[entries.col]
+    crossing = {
+        name: float(mass[of_row[entries.row] != of_target[entries.col]].sum() / (mass.sum() or 1))
+        for name, (of_row, of_target) in parts.items()
+    }
     return ZScene(
         order=order,
         rows=rows,
@@ -94,8 +106,8 @@ def z_scene(
         blocks=blocks[outlined],
         block_hues=block_hues[outlined],
         block_names=[names[block] for block in outlined] if names else [],
-        outside=float(mass[is_outside].sum() / (mass.sum() or 1.0)),
-        by_groups=bool(names),
+        outside=crossing[kind],
+        crossing=crossing,
     )
 
 

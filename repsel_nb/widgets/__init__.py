@@ -1,7 +1,7 @@
 """The live explorers.
 
-Each has three parts: an immutable state that knows how to answer a change, a widget whose traits
-show that state, and plain JavaScript in `js/` that draws its scene on a canvas.
+Each is a box of ipywidgets around a canvas. An immutable state knows how to answer a change, a
+frame is all that the browser needs to show a state, and plain JavaScript in `js/` draws it.
 """
 
 from .lambda_explorer import LambdaExplorer

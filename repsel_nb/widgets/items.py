@@ -1,8 +1,9 @@
-"""What a gallery or a tooltip shows of an item."""
+"""What a heading, a list or a tooltip says of the items."""
 
-from functools import lru_cache
+import re
+from functools import cached_property, lru_cache
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,45 @@ from ..plots.images import Images
 from .wire import data_url
 
 MAX_LETTERS = 400
+MAX_LISTED = 60
 _THUMBNAIL_PIXELS = 128
+_NAMED_IN_HEADLINE = 12
+# What an index may be called without saying what its items are.
+_NOT_NOUNS = {"id", "index", "key", "label", "level", "name", "no", "number", "title", "unnamed"}
+
+
+class Noun(NamedTuple):
+    one: str
+    many: str
+
+    @classmethod
+    def of(cls, heading: Any, otherwise: str) -> "Noun":
+        """From an index's name, such as "Country" or "store_id".
+
+        >>> Noun.of("Country name", "row").many, Noun.of("ID", "row").many
+        ('countries', 'rows')
+        """
+        words = re.findall("[^\\W\\d_]+", heading.lower()) if isinstance(heading, str) else []
+        words = [word for word in words if word not in _NOT_NOUNS]
+        word = words[0] if len(words) == 1 and re.fullmatch("[a-z]{3,}", words[0]) else otherwise
+        if re.search("(ss|us|x|ch|sh)$", word):
+            return cls(word, f"{word}es")
+        if word.endswith("s"):  # Already a plural, whose singular cannot be guessed.
+            return cls(otherwise, word)
+        return cls(word, re.sub("(?<![aeou])y$", "ie", word) + "s")
+
+    def counted(self, count: int) -> str:
+        return f"{count:,} {self.one if count == 1 else self.many}"
+
+
+def headline(count: int, total: int, who: Noun, whom: Noun, names: list[str]) -> dict[str, str]:
+    """The answer in a line, such as "5 questions stand for 25", and the first few by name."""
+    others = f"{total:,}" if who == whom else whom.counted(total)
+    named = ", ".join(names[:_NAMED_IN_HEADLINE]) + ", …" * (count > _NAMED_IN_HEADLINE)
+    return {
+        "headline": f"{who.counted(count)} {'stands' if count == 1 else 'stand'} for {others}",
+        "named": named and f": {named}",
+    }
 
 
 class Cards:
@@ -24,11 +63,33 @@ class Cards:
         if texts is not None:
             texts = np.array(texts, dtype=object) if isinstance(texts, list | tuple) else texts
             self.texts = list(aligned(texts, "texts", source.costs.shape[0], source.row_index))
-        self._index = source.row_index
+        self._source = source
         self.card = lru_cache(maxsize=512)(self._card)
+        kind = "point" if source.features is not None and source.row_index is None else "item"
+        kind = "text" if texts is not None else "image" if images is not None else kind
+        chooser, chosen_for = (kind, kind) if source.same_items else ("candidate", "target")
+        self.row_noun = Noun.of(getattr(source.row_index, "name", None), chooser)
+        self.target_noun = Noun.of(getattr(source.target_index, "name", None), chosen_for)
+
+    def name(self, row: int) -> str:
+        return name_of(self._source.row_index, row)
+
+    def target_name(self, target: int) -> str:
+        return name_of(self._source.target_index, target)
+
+    def matching(self, words: str) -> list[int]:
+        """The rows whose name or text has these words in any case, exact names first."""
+        words = words.strip().casefold()
+        rows = [row for row, text in enumerate(self._searchable) if words in text]
+        return sorted(rows, key=lambda row: self._searchable[row].partition("\n")[0] != words)
+
+    @cached_property
+    def _searchable(self) -> list[str]:
+        texts = self.texts or [""] * self._source.costs.shape[0]
+        return [f"{self.name(row)}\n{text}".casefold() for row, text in enumerate(texts)]
 
     def _card(self, row: int) -> dict[str, str]:
-        card = {"name": name_of(self._index, row)}
+        card = {"name": self.name(row)}
         if self.images is not None:
             card["image"] = data_url(self.images.thumbnail(row, _THUMBNAIL_PIXELS))
         if self.texts is not None:

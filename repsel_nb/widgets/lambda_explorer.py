@@ -1,34 +1,44 @@
 """The λ-slider over the picture of points and representatives."""
 
-from dataclasses import replace
+import math
 from typing import Any
 
 import numpy as np
-import traitlets
+import pandas as pd
+from ipywidgets import HTML, Checkbox, DOMWidget, Dropdown, FloatText, IntText, Text
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..plots.draw_selection import draw_points
-from ..plots.palette import PALETTE
-from ..plots.points_scene import largest_first
 from ..selection.extremes import is_large
-from ..wording import counted
-from .items import Cards, checked_position, name_of, shortened
+from .call import call_for
+from .canvas import Canvas
+from .controls import Changes, Controls, bar, button
+from .export import File, write_csv
+from .items import Cards
+from .lambda_frame import frame_of, stage_of, tip_of
 from .lambda_state import LambdaState
-from .live import Control, Live, Outcome, WatchedBudget
-from .wire import module, packed
+from .live import Control, Live, Outcome
+from .still import Picture
+from .wire import module
 
-MAX_GALLERY = 60
-_STRIP_SOLVE_SECONDS = 0.5
-_LARGE_NOTE = "At this size the thresholds are left out, and the counts fill in as you move."
+# Each program's name, its arguments, and what it means for the answer.
+PROGRAMS = {
+    "q = ∞": ({"q": math.inf, "hard": False}, "A row of Z costs λ times its largest share."),
+    "q = 2": ({"q": 2, "hard": False}, "A row of Z costs λ times its length, so rows share more."),
+    "0/1": ({"q": math.inf, "hard": True}, "Each representative costs λ, and none shares an item."),
+}
+_SAME = "The same answer from code:"
+_TIES = "The same from code. Where several answers tie it may give another; .selection is this one."
 
 
 class LambdaExplorer(Live):
     """A slider for λ, above the points in the colour of their representatives.
 
     Hover over a point to see who represents it. Click it to keep it, click a representative to
-    ban it, and click again to undo. With feature rows of two columns, drag a point to move it,
-    or Shift-drag to move its whole group; your own array is not changed.
+    ban it, and click again to undo; the list has buttons for the same.
+    With feature rows of two columns, drag a point to move it, or Shift-drag to move its whole
+    group; your own array is not changed.
 
     Parameters
     ----------
@@ -37,7 +47,9 @@ class LambdaExplorer(Live):
     coords, images, groups
         As in `plot`. With `groups`, the slider also has Theorem 2's thresholds.
     texts : one string per row, optional
-        Shown in the gallery and on hovering.
+        Shown in the list and on hovering.
+    theory : bool
+        Whether to show the choice of program, the theorems' thresholds and the objective.
 
     Attributes
     ----------
@@ -49,6 +61,8 @@ class LambdaExplorer(Live):
     data
         For movable points, the explorer's own copy, which may be replaced. Otherwise as given.
     color_by : {"representative", "groups"}
+    theory, find : bool, str
+        As the box and the field of those names. `find` lists the items whose name or text has it.
     hovering : int or None
         The position of the highlighted point.
     busy, error : bool, str
@@ -60,18 +74,15 @@ class LambdaExplorer(Live):
     >>> explorer = rs.LambdaExplorer([0, 1, 2, 10, 11, 12], metric="euclidean")
     >>> explorer.lam = 5
     >>> explorer.selection.names, explorer.call
-    ([1, 4], "rs.select(data, metric='euclidean', lam=5)")
+    ([1, 4], "rs.select(explorer.data, metric='euclidean', lam=5)")
     """
 
-    _esm = module("lambda_slider.js", "points.js", "lambda_explorer.js")
+    _script = module("cluster_picture.js", "points.js", "lambda_slider.js", "lambda_explorer.js")
 
     lam, k, q, hard = Control(), Control(), Control(), Control()
     keep, ban, data, color_by = Control(), Control(), Control(), Control()
+    theory, find = Control(), Control()
     selection = Outcome()
-
-    # For the browser: what changes only when points move, and what fills in during pauses.
-    _stage = traitlets.Dict().tag(sync=True)
-    _strip = traitlets.Dict().tag(sync=True)
 
     _state: LambdaState
 
@@ -83,19 +94,37 @@ class LambdaExplorer(Live):
         images: Any = None,
         texts: Any = None,
         groups: Any = None,
+        theory: bool = False,
         **select_arguments: Any,
     ) -> None:
-        state = LambdaState.opening(data, coords, groups, **select_arguments)
+        state = LambdaState.opening(data, coords, groups, theory, **select_arguments)
         self._cards = Cards(state.selection.source, images, texts)
-        super().__init__(state, _stage=_stage(state), _strip=state.strip.scene())
+        self._owners: list[Any] = [self]  # What the user may have a name for.
+        super().__init__(state)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What asks for this view in `select(explorer.data, **explorer.arguments)`."""
+        return self._state.arguments
 
     @property
     def call(self) -> str:
-        """The call to `select` that reproduces the view."""
-        return self._state.call
+        """That call as code. Where several answers tie, it may give another than `selection`."""
+        return call_for(self._owners, self.arguments)
+
+    def to_csv(self, path: File) -> None:
+        """Write each item's representative, as Save table does."""
+        state = self._state
+        table = state.selection.to_frame()
+        table.insert(0, "item", pd.Series(list(table.index), table.index, object))
+        if state.groups:
+            table["group"] = np.array(state.groups.names, object)[state.groups.codes]
+        if self._cards.texts is not None and state.selection.source.same_items:
+            table["text"] = self._cards.texts
+        write_csv(table, path)
 
     def figure(self) -> Figure:
-        figure = Figure(figsize=(6.5, 4.8), layout="constrained")
+        figure = Picture(6.5, 4.8)
         self._draw_still(figure.subplots())
         return figure
 
@@ -105,118 +134,84 @@ class LambdaExplorer(Live):
     def _draw_still(self, ax: Axes) -> None:
         state = self._state
         groups = state.groups if state.color_by == "groups" else None
-        draw_points(state.scene, ax, groups=groups, images=self._cards.images)
+        draw_points(state.shown_scene, ax, groups=groups, images=self._cards.images)
         setting = f"λ = {state.lam:.4g}" if state.k is None else f"k = {state.k}"
         ax.set_title(f"{setting}: {state.scene.title}", fontsize="medium")
 
-    def _changed(self, changes: dict[str, Any], budget: WatchedBudget) -> LambdaState:
-        state = self._state.changed(changes, budget)
-        if state.scene.layout is not self._state.scene.layout:
-            self._stage = _stage(state)
-        return state
+    def _arrange(self, controls: Controls, canvas: Canvas) -> list[DOMWidget]:
+        count = IntText(description="How many", tooltip="Type a number to get exactly that many")
+        lam = FloatText(description="or price λ", tooltip="What each representative has to save")
+        find = Text(placeholder="Find by name", tooltip="List the items whose name has this in it")
+        theory = Checkbox(
+            description="Theory", indent=False, tooltip="The program and its theorems"
+        )
+        by_group = Checkbox(description="Colour by group", indent=False)
+        program = Dropdown(options=list(PROGRAMS), description="Program")
+        controls.bind(count, lambda state: state.k or len(state.scene.rows), lambda k: {"k": k})
+        controls.bind(lam, lambda state: float(f"{state.lam:.6g}"), lambda value: {"lam": value})
+        controls.bind(find, lambda state: state.find, lambda text: {"find": text})
+        controls.bind(theory, lambda state: state.theory, lambda on: {"theory": on})
+        controls.bind(
+            by_group,
+            lambda state: state.color_by == "groups",
+            lambda on: {"color_by": "groups" if on else "representative"},
+        )
+        controls.bind(program, _program_of, lambda name: PROGRAMS[name][0] | {"k": None})
+        controls.follow(by_group.layout, "display", lambda state: None if state.groups else "none")
+        meaning = controls.follow(HTML(), "value", lambda state: PROGRAMS[_program_of(state)][1])
+        undo = {"keep": [], "ban": []}
+        return [
+            bar(count, lam, find, by_group, theory, self._stop_button(controls)),
+            controls.folded(lambda state: state.theory, program, meaning),
+            canvas,
+            bar(
+                button("Undo keep and ban", "Free every item", lambda: self._move(undo)),
+                self._save_button(
+                    "Save picture", "clusters.png", lambda file: self._owners[-1]._write_png(file)
+                ),
+                self._save_button("Save table", "clusters.csv", self.to_csv),
+            ),
+        ]
 
-    def _from_browser(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """The browser knows rows by position, and JSON has no infinity or arrays."""
+    def _from_browser(self, changes: Changes) -> Changes:
+        """The browser knows rows by position, and JSON has no arrays."""
         rows = np.arange(self._state.session.problem.n_rows)
         readers: dict[str, Any] = {
             "keep": lambda positions: np.isin(rows, positions),
             "ban": lambda positions: np.isin(rows, positions),
-            "q": float,
             "data": lambda values: np.reshape(values, (-1, 2)),
         }
         return {n: readers[n](value) if n in readers else value for n, value in changes.items()}
 
-    def _work_in_pause(self, budget: WatchedBudget) -> bool:
+    def _has_idle_work(self) -> bool:
+        return not (is_large(self._state.session.problem) or self._state.strip.is_full)
+
+    def _do_idle_work(self, seconds: float) -> None:
         state = self._state
-        lam = None if is_large(state.session.problem) else state.strip.next_lam()
-        if lam is not None:
-            budget.limit(_STRIP_SOLVE_SECONDS)
-            request = replace(state.request, lam=lam, alpha=None, k=None, solver="auto")
-            selection = state.session.answer(request, budget)
-            if not budget.is_abandoned:
-                state.strip.record(selection)
-        self._strip = state.strip.scene()
-        return lam is not None
+        state.strip.fill(state.session, state.request, seconds)
+        self._canvas.strip = state.strip.scene()
+
+    def _after_cell(self) -> None:
+        self._canvas.call = self._shown_call(self._state)  # The user's names may have changed.
+
+    def _shown_call(self, state: LambdaState) -> dict[str, str]:
+        code = call_for(self._owners, state.arguments)
+        return {"code": code, "words": _SAME if state.is_fresh else _TIES}
 
     def _draw(self, state: LambdaState) -> dict[str, Any]:
-        scene, selection, problem = state.scene, state.selection, state.session.problem
-        axis = state.axis.including(state.lam)
-        has_gallery = self._cards.images is not None or self._cards.texts is not None
-        shown = np.sort(largest_first(selection, MAX_GALLERY if has_gallery else 0)).tolist()
-        verdict = "the best so far" if state.is_cut_short else selection.verdict
-        facts = [f"objective {selection.objective:.6g}", verdict]
-        if selection.is_fractional:
-            facts.append("Z is fractional")
-        if outliers := np.count_nonzero(selection.labels < 0):
-            facts.append(counted(int(outliers), "outlier"))
-        return {
-            # The controls.
-            "lam": state.lam,
-            "k": state.k and int(state.k),
-            "mode": "hard" if selection.hard else "2" if state.is_curved else "inf",
-            "color_by": state.color_by,
-            "keep": np.flatnonzero(problem.kept).tolist(),
-            "ban": np.flatnonzero(problem.banned).tolist(),
-            "range": axis[:2],
-            "note": _LARGE_NOTE if is_large(problem) else "",
-            "n_rows": problem.n_rows,
-            "marks": [mark._asdict() for mark in axis.marks],
-            "strip": state.strip.serial,
-            # The picture.
-            "rows": packed(scene.rows, "int32"),
-            "hues": packed(scene.hues, "int8"),
-            "labels": packed(scene.labels, "int32"),
-            "radii": [scene.point_radius, scene.representative_radius],
-            "has_spokes": scene.has_spokes,
-            "has_thumbnails": scene.has_thumbnails,
-            "aspect": self._cards.images and self._cards.images.aspect,
-            "gallery": [
-                self._cards.card(int(scene.rows[at]))
-                | {"cluster": at, "size": int(scene.sizes[at])}
-                for at in shown
-            ],
-            # The status line.
-            "headline": counted(len(scene.rows), "representative"),
-            "detail": " · ".join(["", *facts]),
-            "call": state.call,
-            "is_draft": state.is_cut_short,
+        drawn = {
+            "stage": stage_of(state),
+            "frame": frame_of(state, self._cards),
+            "call": self._shown_call(state),
         }
+        # Until a changed problem has counts of its own, the browser shows the old ones faded.
+        if state.strip is self._state.strip:
+            drawn["strip"] = state.strip.scene()
+        return drawn
 
     def _describe(self, hovering: Any) -> dict[str, Any]:
-        state = self._state
-        scene, problem, source = state.scene, state.session.problem, state.selection.source
-        point = checked_position(hovering, len(scene.layout.xy))
-        row, lines = point - scene.layout.first_row, []
-        card = self._cards.card(row) if row >= 0 else {"name": name_of(source.target_index, point)}
-        own = np.flatnonzero(scene.rows == row)
-        if len(own):
-            lines.append(f"represents {counted(int(scene.sizes[own[0]]), 'point')}")
-        tip: dict[str, Any] = card | {"point": point, "lines": lines}
-        if point < len(scene.labels):
-            label, cost = scene.labels[point], state.selection.dissimilarities[point]
-            if label < 0:
-                lines.append(f"an outlier, at a cost of {cost:.4g}")
-            elif scene.rows[label] != row:
-                leader = self._cards.card(int(scene.rows[label]))
-                lines.append(f"represented by {leader['name']} at {cost:.4g}")
-                tip["beside"] = leader.get("image")
-            if state.groups:
-                lines.append(f"group {shortened(state.groups.names[state.groups.codes[point]])}")
-        if row >= 0 and (problem.kept[row] or problem.banned[row]):
-            tip["hint"] = f"{'Kept' if problem.kept[row] else 'Banned'}: click to undo"
-        elif row >= 0:
-            tip["hint"] = "Click to ban" if len(own) else "Click to keep"
-        return tip
+        return tip_of(self._state, self._cards, hovering)
 
 
-def _stage(state: LambdaState) -> dict[str, Any]:
-    layout, groups = state.scene.layout, state.groups
-    return {
-        "xy": packed(layout.xy, "float64"),
-        "first_row": layout.first_row,
-        "caption": layout.caption,
-        "is_movable": state.is_movable,
-        "palette": PALETTE,
-        "groups": groups and packed(groups.codes, "int32"),
-        "legend": groups and [(shortened(name), color) for name, color in groups.legend.items()],
-    }
+def _program_of(state: LambdaState) -> str:
+    return "0/1" if state.hard else "q = 2" if state.is_curved else "q = ∞"

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ from ..inputs.numbers import as_numbers, is_pandas
 from ..inputs.source import MetricLike
 from ..plots.groups import Groups, read_groups
 from ..plots.layout import place_items
+from ..plots.palette import HueMemory
 from ..plots.points_scene import PointsScene, points_scene
 from ..selection import Selection, Session
 from ..selection.extremes import is_large
 from ..selection.request import Request, is_squared
-from ..selection.session import warned
-from .live import WatchedBudget
+from ..selection.session import Solve, warned
+from ..wording import percent
 from .strip import Axis, Strip, axis_of
 
 OPTIONS = ("weights", "row_costs", "keep", "ban", "outlier_cost")
@@ -37,28 +39,35 @@ class LambdaState:
     ban: list[Any]
     axes: dict[bool, Axis]  # by whether q is 2
     strips: dict[tuple[bool, bool], Strip]  # by whether q is 2, and whether the program is 0/1
+    hue_memory: HueMemory
+    theory: bool
     color_by: str = COLOR_BY[0]
-    is_cut_short: bool = False  # whether the solve was abandoned, so that it is to be resumed
+    find: str = ""
+    job: Solve | None = None  # While there is one, `selection` is a draft.
+    is_fresh: bool = True  # whether no earlier answer helped to find `selection`
 
     k = property(lambda self: self.request.k)
     q = property(lambda self: 2 if is_squared(self.request.q) else math.inf)
     hard = property(lambda self: bool(self.request.hard))
 
     @classmethod
-    def opening(cls, data: Any, coords: Any, groups: Any, **arguments: Any) -> "LambdaState":
+    def opening(
+        cls, data: Any, coords: Any, groups: Any, theory: bool, **arguments: Any
+    ) -> "LambdaState":
         """What `select` returns for these arguments."""
         unknown = set(arguments) - {"metric", *OPTIONS, *(f.name for f in fields(Request))}
         if unknown:
             raise TypeError(f"{min(unknown)!r} is not an argument of explore or of select.")
         metric = arguments.pop("metric", None)
         options = {name: arguments.pop(name, None) for name in OPTIONS}
-        request, session = Request(**arguments), Session.of(data, metric, **options)
+        request, session = Request(**arguments), Session.of(data, metric, **options).detached()
         source = session.problem.source
         classes, layout = read_groups(groups, source), place_items(source, coords)
         is_flat = isinstance(source.features, np.ndarray) and source.features.shape[1:] == (2,)
         is_flat = is_flat and coords is None and not layout.caption
         is_movable = is_flat and not is_large(session.problem)
         selection = warned(session.answer(request), request)
+        hue_memory = HueMemory()
         state = cls(
             data=_own_copy(source.features, data) if is_movable else data,
             metric=metric,
@@ -67,13 +76,15 @@ class LambdaState:
             session=session,
             request=request,
             selection=selection,
-            scene=points_scene(selection, layout),
+            scene=_recolored(points_scene(selection, layout), hue_memory),
             lam=selection.lam or session.scale.default_lam(is_squared(request.q)),
             axes={},
             strips={},
+            hue_memory=hue_memory,
+            theory=bool(theory),
             **_named_rows(session),
         )
-        state._record()
+        state.strip.record(selection)
         return state
 
     @property
@@ -91,48 +102,66 @@ class LambdaState:
         return self.strips.setdefault((self.is_curved, self.hard), Strip(self.axis))
 
     @property
-    def call(self) -> str:
-        """The call that gives this selection. Arrays and functions go by their argument's name."""
+    def theorems_apply(self) -> bool:
+        """They know of weights, but of no other option."""
+        return not (self.arguments.keys() & OPTIONS) - {"weights"}
+
+    @property
+    def progress(self) -> str:
+        return f"Solving… within {percent(self.selection.gap)} so far"
+
+    @cached_property
+    def shown_scene(self) -> PointsScene:
+        """Coloured by groups, a cluster has the colour of its representative's group."""
+        scene, groups = self.scene, self.groups
+        if self.color_by != "groups" or not groups:
+            return scene
+        if self.selection.source.same_items:
+            return replace(scene, hues=groups.hues[scene.rows])
+        return replace(scene, hues=np.full(len(scene.rows), -1))  # Candidates have no group.
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Those of `select` that ask for this view, but for the data and for defaults."""
         request, options = self.request, self.session.options
         given = {f.name: getattr(request, f.name) for f in fields(request)}
         given = {name: value for name, value in given.items() if value != getattr(Request, name)}
         given |= options | {"keep": self.keep or None, "ban": self.ban or None}
-        arguments = [
-            f"{name}={_as_code(name, value)}"
-            for name, value in ({"metric": self.metric} | given).items()
-            if value is not None
-        ]
-        return (
-            f"rs.select({', '.join(['explorer.data' if self.is_movable else 'data', *arguments])})"
-        )
+        given = {"metric": self.metric} | given
+        return {name: value for name, value in given.items() if value is not None}
 
-    def changed(self, changes: dict[str, Any], budget: WatchedBudget) -> "LambdaState":
+    def changed(self, changes: dict[str, Any]) -> "LambdaState":
+        """If there is something to solve, the result has a new `job` and the old `selection`."""
         color_by = changes.get("color_by", self.color_by)
         if color_by not in COLOR_BY[: 2 if self.groups else 1]:
             raise ValueError(
                 f'color_by must be "representative" or, given groups, "groups"; got {color_by!r}.'
             )
-        state = replace(self, color_by=color_by)
-        if changes.keys() <= {"color_by"} and not self.is_cut_short:
+        theory, find = changes.get("theory", self.theory), changes.get("find", self.find)
+        state = replace(self, color_by=color_by, theory=bool(theory), find=str(find or ""))
+        if changes.keys() <= {"color_by", "theory", "find"}:
             return state
-        request = self._request(changes) if changes.keys() - {"color_by"} else self.request
+        request = self._request(changes)
         if "data" in changes:
             state = state._moved(changes["data"])
         rows = {name: changes[name] for name in ("keep", "ban") if name in changes}
         if rows:
-            session = state.session.with_options(**rows)
+            session = state.session.with_options(**rows).detached()
             state = replace(state, session=session, strips={}, **_named_rows(session))
-        budget.limit(request.time_limit)
-        selection = state.session.answer(request, budget)
+        return replace(state, request=request, job=state.session.begin(request), is_fresh=False)
+
+    def advanced(self, seconds: float) -> "LambdaState":
+        assert self.job is not None
+        selection = self.job.advance(seconds)
+        scene = points_scene(selection, self.scene.layout, self.scene)
+        if self.job.is_done:
+            scene = _recolored(scene, self.hue_memory)
+        job = None if self.job.is_done else self.job
         state = replace(
-            state,
-            request=request,
-            selection=selection,
-            scene=points_scene(selection, state.scene.layout, self.scene),
-            lam=selection.lam or self.lam,
-            is_cut_short=budget.is_abandoned and not selection.converged,
+            self, selection=selection, scene=scene, lam=selection.lam or self.lam, job=job
         )
-        state._record()
+        if job is None:
+            state.strip.record(selection)
         return state
 
     def _request(self, changes: dict[str, Any]) -> Request:
@@ -164,9 +193,9 @@ class LambdaState:
         codes = self.groups.codes if self.groups and has_theorem_2 else None
         return axis_of(self.session, 2 if self.is_curved else math.inf, codes, earlier)
 
-    def _record(self) -> None:
-        if not self.is_cut_short:
-            self.strip.record(self.selection, even_if_rough=True)
+
+def _recolored(scene: PointsScene, memory: HueMemory) -> PointsScene:
+    return replace(scene, hues=memory.recall(scene.rows, scene.hues))
 
 
 def _named_rows(session: Session) -> dict[str, Any]:
@@ -182,15 +211,3 @@ def _own_copy(points: Any, like: Any) -> Any:
         return type(like)(points, index=like.index, columns=like.columns)
     points.flags.writeable = False
     return points
-
-
-def _as_code(name: str, value: Any) -> str:
-    value = value.item() if isinstance(value, np.generic) else value
-    is_short_list = name in ("keep", "ban") and len(value) <= 20
-    if (
-        is_short_list
-        or isinstance(value, str | int)
-        or (isinstance(value, float) and value < np.inf)
-    ):
-        return repr(value)
-    return f"explorer.{name}" if name in ("keep", "ban") else name

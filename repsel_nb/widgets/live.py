@@ -1,23 +1,31 @@
-"""What the explorers share: traits that answer at once, and a browser whose last move wins."""
+"""What the explorers share: traits that answer at once, and a browser whose last move wins.
 
-import math
+There is no worker thread, since several kernels drop what one sends. A request from the browser
+is answered in its own handler, with a slice of work and the best answer so far. The browser then
+asks for the next slice unless it has a newer move, so stopping is no more than not going on.
+"""
+
+import io
 import threading
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import traitlets
-from anywidget import AnyWidget
+from ipywidgets import Button, DOMWidget
 
-from ..solvers.budget import Budget
+from .canvas import Canvas
+from .controls import Changes, Controls, button
+from .lifetime import release_unseen
 from .still import Pictured
-from .wire import asset
 
-# Background work waits until the reader has paused for this long.
-PAUSE_SECONDS = 0.4
-# A solve that takes longer shows the best answer so far, and then goes on.
-DRAFT_SECONDS = 0.7
-_REPORT_SECONDS = 0.3
+# A move gets a picture after the first of these slices. The second follows without waiting to be
+# asked for, which would take longer than most solves.
+MOVE_SECONDS = (0.02, 0.08)
+# Further slices. A newer move, or Stop, waits for at most one.
+SLICE_SECONDS = 0.15
+# A slice of background work, which a reader who starts to move again should not notice.
+IDLE_SECONDS = 0.04
 
 
 class Outcome(traitlets.TraitType):
@@ -41,144 +49,203 @@ class Control(Outcome):
         obj.update(**{self.name or "": value})
 
 
-class WatchedBudget(Budget):
-    """Tells the widget, and not a progress bar, how the gap closes."""
-
-    def __init__(self, on_gap: Callable[[float], None] | None = None) -> None:
-        super().__init__()
-        self._on_gap, self._reported = on_gap, self.started
-
-    def limit(self, seconds: float | None) -> None:
-        if seconds is not None:
-            self.deadline = min(self.deadline, time.perf_counter() + seconds)
-
-    def report(self, bound: float = 0.0, value: float = math.inf) -> None:
-        is_due = time.perf_counter() - self._reported > _REPORT_SECONDS
-        if self._on_gap and is_due and 0 < value < math.inf:
-            self._reported = time.perf_counter()
-            self._on_gap(min(max(1 - bound / value, 0.0), 1.0))
-
-    def abandon(self) -> None:
-        """From any thread: have the solver return the best answer that it has."""
-        self.deadline = -math.inf
-
-    @property
-    def is_abandoned(self) -> bool:
-        return self.deadline == -math.inf
-
-
-class Live(Pictured, AnyWidget):
+class Live(Pictured):
     """A widget around an immutable state, which is replaced whole or not at all.
 
-    Changes from Python are answered in the caller's thread. Those from the browser are merged
-    while they wait, and answered by one worker thread that lives only while there is work, so
-    that the kernel is free to hear of a newer move and abandon a slow solve.
+    A state has `changed(changes)`, and a `job` that is None unless a solve is unfinished. One with
+    a job also has `advanced(seconds)`, and its `progress` in words.
     """
-
-    _css = asset("controls.css") + asset("pictures.css")
 
     busy = traitlets.Bool(False, read_only=True)
     error = traitlets.Unicode("", read_only=True)
     hovering = traitlets.Any(None, allow_none=True)
 
-    # For the browser, which never writes them.
-    _frame = traitlets.Dict().tag(sync=True)
-    _activity = traitlets.Dict().tag(sync=True)
-    _tip = traitlets.Dict().tag(sync=True)
+    _script: str
 
-    def __init__(self, state: Any, **traits: Any) -> None:
-        self._state = state
-        self._solving = threading.RLock()
-        self._mail = threading.Condition()
-        self._pending: dict[str, Any] = {}
-        self._tokens: list[str] = []
-        self._worker: threading.Thread | None = None
-        self._budget = WatchedBudget()  # That of the worker's present task.
-        self._is_watched = self._is_idling = self._has_more = False
-        super().__init__(_frame=self._draw(state), **traits)
-        self.on_msg(self._receive)
+    def __init__(self, state: Any) -> None:
+        self._state = self._settled = state  # The latter is the last that had no job.
+        self._is_stopped = False
+        # ipykernel 7 handles the browser's messages on another thread than the cells'.
+        self._lock = threading.RLock()
+        self._followers: list[Callable[[ExitStack], None]] = []
+        super().__init__()
 
     def update(self, **changes: Any) -> None:
         """Set several traits with one solve. If that fails, it raises and nothing changes."""
         for name in changes:
             if type(self.traits().get(name)) is not Control:
                 raise TypeError(f"{type(self).__name__} has no control named {name!r}.")
-        self._activity = {"busy": True}
-        try:
-            with self._mail:
-                self._is_idling, was_idling = False, self._is_idling
-                if was_idling:
-                    self._budget.abandon()
-            with self._solving:
-                self._answer(lambda: changes, WatchedBudget(self._show_gap), [])
-        finally:
-            self._activity = {}
-        self._wake()
+        with self._lock, ExitStack() as later, self._errors_shown(later):
+            new = self._state.changed(changes)
+            while new.job not in (None, self._state.job):
+                self.set_trait("busy", True)
+                self._show_activity(is_busy=True, is_running=False, progress=new.progress)
+                new = new.advanced(SLICE_SECONDS)
+            self._adopt(new, later, error="")
 
-    def close(self) -> None:
-        if hasattr(self, "_budget"):  # Also called on a widget whose arguments were refused.
-            self._is_watched = False
-            self._budget.abandon()
-        super().close()
+    def stop(self) -> None:
+        """Leave a solve that the browser began at its best answer so far, as Stop does."""
+        self._set_stopped(True)
 
     # What each explorer provides.
 
-    def _changed(self, changes: dict[str, Any], budget: WatchedBudget) -> Any:
-        """The state after these changes."""
+    def _arrange(self, controls: Controls, canvas: Canvas) -> list[DOMWidget]:
+        """The canvas among the explorer's controls."""
         raise NotImplementedError
 
     def _draw(self, state: Any) -> dict[str, Any]:
-        """All that the browser needs to show a state."""
+        """The canvas's traits for a state."""
         raise NotImplementedError
 
     def _describe(self, hovering: Any) -> dict[str, Any]:
         """The tooltip and highlight for a value of `hovering`."""
         raise NotImplementedError
 
-    def _from_browser(self, changes: dict[str, Any]) -> dict[str, Any]:
+    def _from_browser(self, changes: Changes) -> Changes:
         return changes
 
     def _pointed_at(self, place: Any) -> Any:
         return place
 
-    def _work_in_pause(self, budget: WatchedBudget) -> bool:
-        """Take one short step of background work, and say whether there is more."""
+    def _has_idle_work(self) -> bool:
         return False
+
+    def _do_idle_work(self, seconds: float) -> None:
+        raise NotImplementedError
+
+    # What each explorer may use.
+
+    def _stop_button(self, controls: Controls) -> Button:
+        tooltip = "Stop at the best answer so far, or go on from it"
+        control = button("Stop", tooltip, lambda: self._set_stopped(not self._is_stopped))
+        controls.follow(control, "description", lambda _: "Go on" if self._is_stopped else "Stop")
+        return control.add_class("repsel-stop")
+
+    def _save_button(self, label: str, name: str, write: Callable[[io.BytesIO], Any]) -> Button:
+        def save() -> None:
+            with self._lock, ExitStack() as later, suppress(Exception), self._errors_shown(later):
+                write(file := io.BytesIO())
+                self._canvas.download(name, file.getvalue())
+
+        return button(label, f"Download {name}", save)
 
     # The machinery.
 
-    def _answer(
-        self, changes: Callable[[], dict[str, Any]], budget: WatchedBudget, tokens: list[str]
-    ) -> None:
-        old = self._state
+    def _build(self) -> list[DOMWidget]:
+        self._canvas = Canvas(self._script, **self._draw(self._state))
+        self._canvas.on_msg(self._receive)
+        self._controls = Controls(self._move, self._lock)
+        parts = self._arrange(self._controls, self._canvas)
+        self._show_activity()
+        self._controls.show(self._state)
+        return parts
+
+    @property
+    def _is_on_screen(self) -> bool:
+        return bool(self._canvas.views)
+
+    def _receive(self, _: Any, message: dict[str, Any], buffers: Any) -> None:
+        kind = message["type"]
+        if kind in ("shown", "gone"):
+            self._canvas.count_view(message)
+            release_unseen()
+            return
         try:
-            self.set_trait("busy", True)
-            new = self._changed(changes(), budget)
-            frame = self._draw(new)
-        except Exception as error:
-            self._show_error(error, tokens)
-            raise
+            with self._lock:
+                if kind == "change":
+                    self._move(message["changes"])
+                elif kind == "hover":
+                    place = message["place"]
+                    self.hovering = None if place is None else self._pointed_at(place)
+                elif kind == "more":
+                    self._go_on(SLICE_SECONDS)
+                elif self._state.job is None and self._has_idle_work():
+                    self._do_idle_work(IDLE_SECONDS)
         finally:
-            self.set_trait("busy", False)
-        self._state, self._activity = new, {}
-        # The number makes it news even if it looks like the last.
-        self._frame = frame | {"answered": tokens, "number": self._frame.get("number", 0) + 1}
-        self.set_trait("error", "")
-        self._refresh_tip()
+            self._show_activity()
+            self._canvas.answered = message["token"]
+
+    def _move(self, changes: Changes) -> None:
+        """Answer the browser. No caller is there to raise to, so a refusal is only shown."""
+        first, second = MOVE_SECONDS
+        with self._lock, ExitStack() as later, suppress(Exception), self._errors_shown(later):
+            new = self._state.changed(self._from_browser(changes))
+            if new.job not in (None, self._state.job):
+                new = new.advanced(first)
+            self._adopt(new, later, error="")
+        self._go_on(second)
+
+    def _go_on(self, seconds: float) -> None:
+        if self._state.job is None or self._is_stopped:
+            return
+        with self._lock, ExitStack() as later, suppress(Exception), self._errors_shown(later):
+            try:
+                new = self._state.advanced(seconds)
+            except BaseException:  # That solve cannot go on, so its drafts are withdrawn.
+                self._adopt(self._settled, later, self.error)
+                raise
+            self._adopt(new, later, self.error)
+
+    def _set_stopped(self, is_stopped: bool) -> None:
+        with self._lock:
+            self._is_stopped = is_stopped and self._state.job is not None
+            self._controls.show(self._state)
+            self._show_activity()
+            self.set_trait("busy", self._is_running)
+
+    @property
+    def _is_running(self) -> bool:
+        return self._state.job is not None and not self._is_stopped
+
+    def _adopt(self, new: Any, later: ExitStack, error: str) -> None:
+        """Bring every view up to date. Observers run `later`, and each even if another raises."""
+        drawn = self._draw(new)
+        old, self._state = self._state, new
+        self._settled = new if new.job is None else self._settled
+        self._is_stopped &= new.job is old.job
+        with self._canvas.hold_sync():
+            for name, value in drawn.items():
+                setattr(self._canvas, name, value)
+            self._show_activity(error=error)
+        for follow in self._followers:
+            follow(later)
+        self._controls.show(new)
         for name, trait in self.traits().items():
-            if isinstance(trait, Outcome):
-                before, after = getattr(old, name), getattr(new, name)
-                is_plain = type(before) is type(after) and isinstance(after, int | float | str)
-                if not (before is after or (is_plain and before == after)):
-                    change = {"name": name, "old": before, "new": after, "type": "change"}
-                    self.notify_change(traitlets.Bunch(change, owner=self))
+            if isinstance(trait, Outcome) and _differ(getattr(old, name), getattr(new, name)):
+                change = {"name": name, "old": getattr(old, name), "new": getattr(new, name)}
+                later.callback(
+                    self.notify_change, traitlets.Bunch(change, type="change", owner=self)
+                )
+        later.callback(self._refresh_tip)
+        later.callback(self._publish, error)
 
-    def _show_error(self, error: Exception, tokens: list[str]) -> None:
-        self.set_trait("error", str(error) or type(error).__name__)
-        self._frame = self._frame | {"answered": tokens, "error": self.error, "is_draft": False}
+    @contextmanager
+    def _errors_shown(self, later: ExitStack) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self._is_stopped |= isinstance(error, KeyboardInterrupt) and self._is_running
+            self._controls.show(self._state)
+            later.callback(self._publish, str(error) or type(error).__name__)
+            raise
 
-    def _show_gap(self, gap: float) -> None:
-        self._activity = {"busy": True, "gap": gap}
+    def _publish(self, error: str) -> None:
+        self._show_activity(error=error)
+        with ExitStack() as later:
+            later.callback(self.set_trait, "busy", self._is_running)
+            later.callback(self.set_trait, "error", error)
+
+    def _show_activity(self, **facts: Any) -> None:
+        state = self._state
+        progress = "Stopped before the end." if self._is_stopped else state.job and state.progress
+        self._canvas.activity = {
+            "is_busy": self._is_running,
+            "is_running": self._is_running,  # Whether the browser is to ask for more.
+            "is_stopped": self._is_stopped,
+            "progress": progress,
+            "has_idle_work": state.job is None and self._has_idle_work(),
+            "error": self.error,
+        } | facts
 
     @traitlets.validate("hovering")
     def _check_hovering(self, proposal: Any) -> Any:
@@ -190,80 +257,11 @@ class Live(Pictured, AnyWidget):
     def _refresh_tip(self, _: Any = None) -> None:
         hovering = self.hovering
         try:
-            self._tip = {} if hovering is None else self._describe(hovering)
+            self._canvas.tip = {} if hovering is None else self._describe(hovering)
         except ValueError:  # The picture has changed, and that item has left it.
             self.hovering = None
 
-    def _receive(self, _: Any, message: dict[str, Any], buffers: Any) -> None:
-        if message["type"] == "hover":
-            try:
-                place = message["place"]
-                self.hovering = None if place is None else self._pointed_at(place)
-            finally:
-                self.send({"type": "seen"})
-        elif message["type"] in ("ready", "change"):
-            with self._mail:
-                self._is_watched = True
-                if message["type"] == "change":
-                    self._pending |= message["changes"]
-                    self._tokens.append(message["token"])
-                    self._budget.abandon()
-                self._wake()
 
-    def _wake(self) -> None:
-        with self._mail:
-            self._mail.notify()
-            if self._worker is None and self._is_watched:
-                self._worker = threading.Thread(target=self._work, name="explorer", daemon=True)
-                self._worker.start()
-            self._has_more = True
-
-    def _work(self) -> None:
-        while True:
-            with self._mail:
-                while not (self._tokens or self._is_idling) and self._mail.wait(PAUSE_SECONDS):
-                    pass
-                changes, tokens = self._pending, self._tokens
-                if not tokens and not (self._has_more and self._is_watched):
-                    self._worker, self._is_idling = None, False
-                    return
-                self._pending, self._tokens, self._is_idling = {}, [], not tokens
-                self._has_more = bool(tokens)
-                budget = self._budget = WatchedBudget(self._show_gap if tokens else None)
-            with self._solving:
-                self._do(changes, tokens, budget)
-
-    def _do(self, changes: dict[str, Any], tokens: list[str], budget: WatchedBudget) -> None:
-        try:
-            if tokens:
-                self._answer_browser(changes, tokens, budget)
-            elif self._work_in_pause(budget):
-                self._has_more = True
-        except Exception as error:  # No caller is there to raise to.
-            if self.error != str(error):
-                self._show_error(error, [])
-        finally:
-            self._activity = {}
-
-    def _answer_browser(
-        self, changes: dict[str, Any], tokens: list[str], budget: WatchedBudget
-    ) -> None:
-        timer = threading.Timer(DRAFT_SECONDS, budget.abandon)
-        timer.start()
-        try:
-            self._answer(lambda: self._from_browser(changes), budget, tokens)
-            changes, is_finished = {}, not self._frame.get("is_draft")
-        except Exception:
-            if not budget.is_abandoned:
-                raise
-            is_finished = False  # It may have failed only for lack of time.
-        finally:
-            timer.cancel()
-        with self._mail:
-            if is_finished or not self._is_watched:
-                return
-            if self._tokens:
-                self._pending = changes | self._pending
-                return
-            budget = self._budget = WatchedBudget(self._show_gap)
-        self._answer(lambda: self._from_browser(changes), budget, [])
+def _differ(before: Any, after: Any) -> bool:
+    is_plain = type(before) is type(after) and isinstance(after, int | float | str)
+    return not (before is after or (is_plain and before == after))

@@ -1,29 +1,39 @@
 """The live graph of SEC clusters."""
 
-import io
+import math
 from dataclasses import replace
-from os import PathLike
-from typing import IO, Any
+from typing import Any
 
 import networkx
-import numpy as np
 import pandas as pd
+from ipywidgets import (
+    HTML,
+    Checkbox,
+    DOMWidget,
+    FloatLogSlider,
+    FloatSlider,
+    IntSlider,
+    ToggleButtons,
+)
 from matplotlib.figure import Figure
 
-from ..plots.groups import MAX_LEGEND
-from ..plots.palette import text_color
 from ..plots.sec_graph import draw_scene
-from ..plots.sec_scene import BOX_SIDE, CIRCLE_DIAMETER, SECScene
 from ..sec import SECFit, SECSession
 from ..wording import counted
-from .items import checked_position, shortened
-from .live import Control, Live, Outcome, WatchedBudget
+from .canvas import Canvas
+from .controls import Controls, bar
+from .export import File, write_csv
+from .live import Control, Live, Outcome
+from .sec_frame import frame_of, stage_of, tip_of
 from .sec_state import SECState
-from .wire import module, packed
+from .still import Picture
+from .wire import module
 
 MAX_SLIDER_K = 40
-MAX_LABELLED = 3000  # No name would fit inside one of more nodes.
-MAX_MEMBERS, MAX_ANSWERS = 200, 300
+_THEORY = (
+    "A higher λ leaves fewer circles, and a higher γ fewer lines. With a number of circles "
+    "asked for, λ only shrinks the weights."
+)
 
 
 class SECGraph(Live):
@@ -39,6 +49,8 @@ class SECGraph(Live):
         By default the columns (questions), if they were fitted.
     groups : one label per item of that side, optional
         Known classes, to colour by.
+    theory : bool
+        Whether to show the sliders for λ, γ and the edges, and the objective.
 
     Attributes
     ----------
@@ -52,7 +64,9 @@ class SECGraph(Live):
         The weakest edge shown, as a share of the largest weight. With None, each node has the
         edge from its own eigen-item, and the few strongest others are added.
     focus : label or None
-        The eigen-item whose `members` are listed. Any other item stands for its eigen-item.
+        The eigen-item whose `members` are listed. Any other item stands for its eigen-item,
+        or if it has none, for the other items that have none.
+    theory : bool
     hovering : int or None
         The position of the highlighted node.
     busy, error : bool, str
@@ -67,15 +81,17 @@ class SECGraph(Live):
     3
     """
 
-    _esm = module("sec_picture.js", "sec_members.js", "sec_graph.js")
+    _script = module("cluster_picture.js", "sec_picture.js", "sec_answers.js", "sec_graph.js")
 
     k, lam, gamma = Control(), Control(), Control()
-    side, cutoff, focus = Control(), Control(), Control()
+    side, cutoff, focus, theory = Control(), Control(), Control(), Control()
     fit = Outcome()
 
     _state: SECState
 
-    def __init__(self, fit: SECFit, *, side: str | None = None, groups: Any = None) -> None:
+    def __init__(
+        self, fit: SECFit, *, side: str | None = None, groups: Any = None, theory: bool = False
+    ) -> None:
         if not isinstance(fit, SECFit):
             raise TypeError(
                 f"SECGraph shows what fit_sec returns, not {type(fit).__name__}. To start from "
@@ -83,17 +99,19 @@ class SECGraph(Live):
             )
         intercepts = fit.solution.intercepts is not None
         session = SECSession(fit.responses, sides=fit.sides, intercepts=intercepts, tol=fit.tol)
-        self._lam_range, self._answers = session.lam_range(), fit.responses.to_sparse()
-        super().__init__(SECState.opening(session, fit, side, groups))
+        self._stages: dict[str, dict[str, Any]] = {}
+        super().__init__(SECState.opening(session, fit, side, groups, theory))
 
     @property
     def graph(self) -> networkx.DiGraph:
-        """`fit.graph(side)`, with every edge. Nodes also have their `x`, `y` and `color`."""
+        """`fit.graph(side)`, with every edge. Nodes also have `x`, `y`, `color` and any `group`."""
         state = self._state
-        graph = state.fit.graph(state.side)
-        nodes = graph.nodes.values(), state.scene.positions.tolist(), state.scene.colors
-        for node, (x, y), color in zip(*nodes, strict=True):
-            node.update(x=x, y=y, color=color)
+        graph, scene = state.fit.graph(state.side), state.scene
+        for at, node in enumerate(graph.nodes.values()):
+            x, y = scene.positions[at].tolist()
+            node.update(x=x, y=y, color=scene.colors[at])
+            if scene.groups:
+                node["group"] = scene.groups[at]
         return graph
 
     @property
@@ -104,128 +122,108 @@ class SECGraph(Live):
         """
         state = self._state
         members = state.member_positions
-        weight, agreement = state.fit.assignment(state.axis)[1][members], self._agreement(state)
-        return pd.DataFrame({"weight": weight, "agreement": agreement}, state.names[members])
+        weight = state.fit.assignment(state.axis)[1][members]
+        return pd.DataFrame({"weight": weight, "agreement": state.agreement}, state.names[members])
 
-    def to_graphml(self, path: str | PathLike[str] | IO[bytes]) -> None:
+    def to_graphml(self, path: File) -> None:
         """Write `graph` for Gephi, Cytoscape or `networkx.read_graphml`."""
         networkx.write_graphml(self.graph, path)
 
+    def to_csv(self, path: File) -> None:
+        """Write each item's cluster, as Save table does."""
+        state = self._state
+        table = state.fit.to_frame(state.side)
+        table.insert(0, state.noun.one, list(table.index))
+        write_csv(table.assign(group=state.scene.groups) if state.scene.groups else table, path)
+
     def figure(self) -> Figure:
-        figure = Figure(figsize=(9, 6.5), layout="constrained")
+        figure = Picture(9, 6.5)
         draw_scene(self._state.scene, figure.subplots())
         return figure
 
     def __repr__(self) -> str:
         scene = self._state.scene
-        return f"SECGraph: {_headline(scene)}"
+        eigen_items = counted(int(scene.is_eigen.sum()), f"eigen-{scene.side.removesuffix('s')}")
+        return f"SECGraph: {eigen_items} of {len(scene.names):,}"
 
-    def _changed(self, changes: dict[str, Any], budget: WatchedBudget) -> SECState:
-        return self._state.changed(changes)
+    def _arrange(self, controls: Controls, canvas: Canvas) -> list[DOMWidget]:
+        side = ToggleButtons(
+            options=[("Questions", "columns"), ("Learners", "rows")],
+            tooltips=["Cluster the columns", "Cluster the rows"],
+        )
+        count = IntSlider(1, min=1, description="How many", tooltip="The number of circles, k")
+        theory = Checkbox(description="Theory", indent=False, tooltip="The paper's penalties")
+        controls.follow(side.layout, "display", lambda s: None if s.fit.sides == "both" else "none")
+        controls.follow(count, "max", _largest_count)
+        controls.bind(side, lambda state: state.side, lambda value: {"side": value})
+        controls.bind(count, lambda state: state.count, lambda k: {"k": self._state.with_count(k)})
+        controls.bind(theory, lambda state: state.theory, lambda on: {"theory": on})
+        return [
+            bar(side, count, theory, self._stop_button(controls)),
+            controls.folded(lambda state: state.theory, *self._penalties(controls)),
+            canvas,
+            bar(
+                self._save_button("Save picture", "clusters.png", self._write_png),
+                self._save_button("Save table", "clusters.csv", self.to_csv),
+                self._save_button("Save GraphML", "clusters.graphml", self.to_graphml),
+            ),
+        ]
 
-    def _receive(self, _: Any, message: dict[str, Any], buffers: Any) -> None:
-        if message["type"] != "export":
-            super()._receive(_, message, buffers)
-            return
-        file = io.BytesIO()
-        try:
-            self.to_graphml(file)
-        except ValueError as error:
-            self._show_error(error, [])
-        else:
-            self.send({"type": "file", "token": message["token"]}, [file.getvalue()])
+    def _penalties(self, controls: Controls) -> list[DOMWidget]:
+        (low, high), largest_gamma = (
+            self._state.session.lam_range(),
+            self._state.session.gamma_range()[1],
+        )
+        by_lam = Checkbox(description="Let λ decide how many", indent=False)
+        lam = FloatLogSlider(
+            low, min=math.log10(low), step=0.01, description="λ", tooltip="lambda: fewer circles"
+        )
+        gamma = FloatSlider(step=0.05, description="γ", tooltip="gamma: fewer lines")
+        is_main = Checkbox(description="Main lines only", indent=False)
+        cutoff = FloatSlider(max=1, step=0.01, description="Weakest line", readout_format=".0%")
+        lam.readout_format = ".3g"
+        controls.follow(lam, "max", lambda state: math.log10(max(high, state.lam)))
+        controls.follow(lam, "min", lambda state: math.log10(min(low, state.lam or low)))
+        # Given k, the fit's λ has another task. A step from it would bring many more circles.
+        controls.follow(lam, "disabled", lambda state: state.k is not None)
+        controls.follow(gamma, "max", lambda state: max(largest_gamma, state.gamma))
+        controls.bind(
+            by_lam,
+            lambda state: state.k is None,
+            lambda on: {"lam_for": self._state.count} if on else {"k": self._state.with_count()},
+        )
+        controls.bind(lam, lambda state: state.lam, lambda value: {"lam": value})
+        controls.bind(gamma, lambda state: state.gamma, lambda value: {"gamma": value})
+        controls.bind(is_main, lambda s: s.cutoff is None, lambda on: {"cutoff": None if on else 0})
+        controls.bind(cutoff, lambda state: state.cutoff or 0, lambda value: {"cutoff": value})
+        return [by_lam, lam, gamma, is_main, cutoff, HTML(_THEORY)]
 
     def _draw(self, state: SECState) -> dict[str, Any]:
-        scene, fit, (low, high) = state.scene, state.fit, self._lam_range
-        fills, shades = np.unique(scene.colors, return_inverse=True)
-        count, unassigned = int(scene.is_eigen.sum()), int((scene.leaders < 0).sum())
-        gap = f"gap ≤ {fit.tol:g}" if fit.converged else f"not converged, gap {fit.gap:.2g}"
-        facts = [f"objective {fit.objective:.6g}", gap + (" for these" if fit.k else "")]
-        if state.k is None and 2 * count > len(shades):
-            facts.append("move k for a short list")
-        legend = scene.legend if len(scene.legend) <= MAX_LEGEND else {}
-        return {
-            # The controls.
-            "side": scene.side,
-            "has_both_sides": fit.sides == "both",
-            "k": None if state.k is None else np.asarray(state.k).tolist(),
-            "count": count,
-            "largest_k": min(state.session.largest_k, MAX_SLIDER_K),
-            "lam": fit.lam,
-            "lam_range": [min(low, fit.lam or low), max(high, fit.lam)],
-            "gamma": fit.gamma,
-            "largest_gamma": max(state.session.gamma_range()[1], fit.gamma),
-            "cutoff": state.cutoff,
-            # The picture.
-            "xy": packed(scene.positions, "float32"),
-            "sizes": [CIRCLE_DIAMETER, BOX_SIDE],
-            "leaders": packed(scene.leaders, "int32"),
-            "shades": packed(shades, "int32"),
-            "fills": [(fill, text_color(fill)) for fill in fills.tolist()],
-            "names": [shortened(n) for n in scene.names] if len(shades) <= MAX_LABELLED else [],
-            "edges": packed(scene.edges, "int32"),
-            "widths": packed(scene.widths, "float32"),
-            "is_main": packed(scene.is_main, "int8"),
-            "legend": [(shortened(name), color) for name, color in legend.items()],
-            "cluster": None if state.focused is None else self._cluster(state),
-            # The status line.
-            "headline": _headline(scene),
-            "detail": " · ".join(["", *[f"{unassigned:,} unassigned"] * bool(unassigned), *facts]),
-        }
-
-    def _cluster(self, state: SECState) -> dict[str, Any]:
-        """The answers of the eigen-item and its members, ordered by the eigen-item's own."""
-        members = state.member_positions
-        items = np.array([state.focused, *members[:MAX_MEMBERS]])
-        answers = self._answers_of(state, items)
-        own, total = answers[[0]].toarray()[0], answers.sum(axis=0)
-        order = np.lexsort((-total, -own, own == 0))
-        order = order[np.isin(order, answers.indices)]
-        shown = order[np.linspace(0, len(order) - 1, min(len(order), MAX_ANSWERS)).astype(int)]
-        agreement = self._agreement(state)[:MAX_MEMBERS]
-        return {
-            "items": items.tolist(),
-            "size": len(members),
-            "names": [shortened(state.scene.names[item]) for item in items],
-            "agreement": ["", *("–" if np.isnan(share) else f"{share:.0%}" for share in agreement)],
-            "answers": packed(answers[:, shown].toarray(), "int8"),
-            "of": len(order),
-        }
-
-    def _answers_of(self, state: SECState, items: Any) -> Any:
-        return self._answers[:, items].T.tocsr() if state.axis else self._answers[items]
-
-    def _agreement(self, state: SECState) -> np.ndarray:
-        if state.focused is None:
-            return np.zeros(0)
-        own = self._answers_of(state, [state.focused]).toarray()[0]
-        theirs = self._answers_of(state, state.member_positions)
-        shared = abs(theirs) @ abs(own)
-        return (1 + theirs @ own / np.where(shared, shared, np.nan)) / 2
+        if state.side not in self._stages:
+            self._stages[state.side] = stage_of(state.scene)
+        stage = self._stages[state.side]
+        return {"stage": stage, "frame": frame_of(state, stage["tags"])}
 
     def _describe(self, hovering: Any) -> dict[str, Any]:
-        state = self._state
-        scene, node = state.scene, checked_position(hovering, len(state.scene.names))
-        leader, answers = scene.leaders[node], self._answers_of(state, [node]).data
-        if leader == node:
-            role = f"stands for {counted(int((scene.leaders == node).sum()) - 1, 'other')}"
-        elif leader < 0:
-            role = "explained by no eigen-item"
-        else:
-            weight = state.fit.assignment(state.axis)[1][node]
-            role = f"explained by {shortened(scene.names[leader])}, weight {weight:.3g}"
-        lines = [role, f"{(answers > 0).sum():,} right of {len(answers):,}"]
-        hint = "Click to list the cluster" if leader >= 0 else None
-        return {"node": node, "name": shortened(scene.names[node]), "lines": lines, "hint": hint}
+        return tip_of(self._state, hovering)
+
+
+def _largest_count(state: SECState) -> int:
+    return max(min(len(state.scene.names), MAX_SLIDER_K), state.count)
 
 
 def explore_sec(
-    Y: Any, *, side: str | None = None, groups: Any = None, **fit_sec_arguments: Any
+    Y: Any,
+    *,
+    side: str | None = None,
+    groups: Any = None,
+    theory: bool = False,
+    **fit_sec_arguments: Any,
 ) -> SECGraph:
     """Cluster questions or learners behind sliders. Opens on what `fit_sec` returns.
 
     Cross-validation keeps most items as eigen-items, so pass `k` for a readable first picture.
-    See `SECGraph` for `side`, `groups` and the traits.
+    See `SECGraph` for `side`, `groups`, `theory` and the traits.
 
     Examples
     --------
@@ -235,12 +233,9 @@ def explore_sec(
     """
     request = {name: fit_sec_arguments.pop(name, None) for name in ("lam", "gamma", "k")}
     session = SECSession(Y, **fit_sec_arguments)
-    view = SECGraph(session.fit(**request), side=side, groups=groups)
+    view = SECGraph(session.fit(**request), side=side, groups=groups, theory=theory)
     # Later fits share this session's folds and warm starts, and a γ that was asked for.
-    view._state = replace(view._state, session=session, fixed_gamma=request["gamma"])
+    view._state = view._settled = replace(
+        view._state, session=session, fixed_gamma=request["gamma"]
+    )
     return view
-
-
-def _headline(scene: SECScene) -> str:
-    eigen_items = counted(int(scene.is_eigen.sum()), f"eigen-{scene.side.removesuffix('s')}")
-    return f"{eigen_items} of {len(scene.names):,}"

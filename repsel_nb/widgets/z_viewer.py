@@ -4,28 +4,47 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from ipywidgets import Checkbox, DOMWidget, Dropdown
 from matplotlib.figure import Figure
 
 from ..arrays import Ints
 from ..plots.draw_selection import draw_z
-from ..plots.groups import MAX_LEGEND, read_groups
+from ..plots.groups import MAX_LEGEND, Groups, read_groups
 from ..plots.palette import PALETTE
-from ..plots.z_scene import ZScene, z_scene
+from ..plots.z_scene import ZScene, as_percent, z_scene
 from ..selection import Selection
+from .canvas import Canvas
+from .controls import Controls, bar
 from .items import checked_position, name_of, shortened
-from .live import Control, Live, Outcome, WatchedBudget
+from .live import Control, Live, Outcome
+from .still import Picture
 from .wire import module, packed
 
 
 @dataclass(frozen=True, eq=False)
 class ZState:
     selection: Selection
+    groups: Groups | None
     nonzero_only: bool
     hues: Ints | None
     scene: ZScene
 
+    job = None
     order = property(lambda self: self.scene.order)
     outside = property(lambda self: self.scene.outside)
+
+    def changed(self, changes: dict[str, Any]) -> "ZState":
+        selection, groups = _checked(changes.get("selection", self.selection)), self.groups
+        if groups and len(groups.codes) != len(selection.labels):
+            raise ValueError(
+                f"This viewer's groups are for {len(groups.codes):,} targets, but the "
+                f"selection has {len(selection.labels):,}. Make a new ZViewer."
+            )
+        hues = changes.get("hues", self.hues if selection is self.selection else None)
+        order = changes.get("order", self.order)
+        nonzero_only = bool(changes.get("nonzero_only", self.nonzero_only))
+        scene = z_scene(selection, groups, order=order, nonzero_only=nonzero_only, hues=hues)
+        return ZState(selection, groups, nonzero_only, hues, scene)
 
 
 class ZViewer(Live):
@@ -59,7 +78,7 @@ class ZViewer(Live):
     0.5
     """
 
-    _esm = module("z_viewer.js")
+    _script = module("z_viewer.js")
 
     selection, order, nonzero_only = Control(), Control(), Control()
     outside = Outcome()
@@ -67,44 +86,33 @@ class ZViewer(Live):
     _state: ZState
 
     def __init__(self, selection: Selection, *, groups: Any = None) -> None:
-        self._groups = read_groups(groups, _checked(selection).source)
-        super().__init__(ZState(selection, False, None, z_scene(selection, self._groups)))
-
-    def follow(self, selection: Selection, hues: Ints) -> None:
-        """Show a selection in the colours that its clusters have in another picture."""
-        with self._solving:
-            self._answer(lambda: {"selection": selection, "hues": hues}, WatchedBudget(), [])
+        classes = read_groups(groups, _checked(selection).source)
+        super().__init__(ZState(selection, classes, False, None, z_scene(selection, classes)))
+        self.add_class("repsel-z")
 
     def figure(self) -> Figure:
-        figure = Figure(figsize=(4.8, 4.8), layout="constrained")
+        figure = Picture(4.8, 4.8)
         draw_z(self._state.scene, figure.subplots())
         return figure
 
     def __repr__(self) -> str:
         return "ZViewer: {:,} rows × {:,} targets".format(*self.selection.Z.shape)
 
-    def _changed(self, changes: dict[str, Any], budget: WatchedBudget) -> ZState:
-        old = self._state
-        selection = _checked(changes.get("selection", old.selection))
-        if self._groups and len(self._groups.codes) != len(selection.labels):
-            raise ValueError(
-                f"This viewer's groups are for {len(self._groups.codes):,} targets, but the "
-                f"selection has {len(selection.labels):,}. Make a new ZViewer."
-            )
-        hues = changes.get("hues", old.hues if selection is old.selection else None)
-        order = changes.get("order", old.order)
-        nonzero_only = bool(changes.get("nonzero_only", old.nonzero_only))
-        scene = z_scene(selection, self._groups, order=order, nonzero_only=nonzero_only, hues=hues)
-        return ZState(selection, nonzero_only, hues, scene)
+    def _arrange(self, controls: Controls, canvas: Canvas) -> list[DOMWidget]:
+        orders = {"as given": "original", "by cluster": "cluster"}
+        orders |= {"by group": "groups"} if self._state.groups else {}
+        order = Dropdown(options=list(orders.items()), description="Z", tooltip="The order of Z")
+        nonzero = Checkbox(description="nonzero rows", indent=False, tooltip="Hide rows of zeros")
+        controls.bind(order, lambda state: state.order, lambda value: {"order": value})
+        controls.bind(nonzero, lambda state: state.nonzero_only, lambda on: {"nonzero_only": on})
+        return [bar(order, nonzero), canvas]
 
     def _draw(self, state: ZState) -> dict[str, Any]:
         scene = state.scene
         names = scene.block_names if len(scene.block_names) <= MAX_LEGEND else []
         share, of_what = scene.caption.split(" ", 1)
-        return {
-            "order": scene.order,
-            "nonzero_only": state.nonzero_only,
-            "has_groups": self._groups is not None,
+        clusters = as_percent(scene.crossing["clusters"])
+        frame = {
             "shape": [len(scene.rows), len(scene.columns)],
             "palette": PALETTE,
             "runs": packed(scene.runs, "int32"),
@@ -114,8 +122,11 @@ class ZViewer(Live):
             "block_hues": packed(scene.block_hues, "int8"),
             "block_names": [shortened(name) for name in names],
             "headline": share,
-            "detail": f" {of_what}",
+            "named": f" {of_what}",
+            "detail": f"{clusters} is outside the clusters" if state.groups else "",
+            "key": [],
         }
+        return {"frame": frame}
 
     def _pointed_at(self, place: Any) -> tuple[int, int] | None:
         """The nearest nonzero entry within reach of a place in the picture, or else that place."""

@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist, pdist
 
 import repsel_nb as rs
 from repsel_nb.plots import sec_scene as scenes
+from repsel_nb.plots.names import MAX_TAG_LETTERS, distinct, tags
 from repsel_nb.plots.sec_graph import draw_sec
 from repsel_nb.plots.sec_layout import pack_discs
 from repsel_nb.plots.sec_scene import BOX_SIDE, sec_scene
@@ -67,11 +68,36 @@ def test_plot_draws_either_side(fit):
     assert ax.get_title() == "Eigen-rows: 5 of 43"
 
 
-def test_long_names_keep_what_tells_them_apart():
-    long = Y.rename(columns=lambda name: f"Signals and systems, homework {name} (1 point)")
-    fit = rs.fit_sec(long, k=5, sides="columns")
+FIRST = ["Ada", "Alan", "Grace", "Edsger", "Barbara", "Donald", "Frances", "Niklaus", "Alonzo"]
+LAST = ["Lovelace", "Turing", "Hopper", "Liskov", "Knuth"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"Signals and systems, homework {n} (1 point)" for n in range(45)],
+        [f"{topic} {n}" for topic in ("Fractions", "Decimals", "Long division") for n in range(15)],
+        [f"{first} {last}" for first in FIRST for last in LAST],
+        [f"{chr(0x4E00 + n)}{chr(0x5B00 + n)}分数" for n in range(45)],
+    ],
+)
+def test_every_node_of_a_figure_is_identifiable_and_no_word_is_split(names):
+    fit = rs.fit_sec(Y.iloc[:, :45].set_axis(names, axis=1), k=3, sides="columns")
     texts = [text.get_text() for text in drawn(fit).texts]
-    assert len(set(texts)) == 143
+    labels, key = texts[:45], "\n".join(texts[48:]).splitlines()
+    assert len(set(labels)) == 45
+    if key:
+        assert [line.split()[0] for line in key] == labels
+        assert len({line.split(maxsplit=1)[1] for line in key}) == 45
+    else:
+        assert [label.split() for label in labels] == [name.split() for name in names]
+
+
+@given(st.lists(st.text("ab 1", max_size=30), min_size=1, max_size=12), st.integers(5, 20))
+def test_shortened_names_and_tags_all_differ(names, letters):
+    assert len(set(distinct(names, letters))) == len(set(tags(names))) == len(names)
+    assert max(map(len, tags(names))) <= MAX_TAG_LETTERS
 
 
 def test_names_are_not_read_as_mathematics():

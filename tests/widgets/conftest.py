@@ -1,32 +1,30 @@
 import shutil
 
 import pytest
-
-from repsel_nb.widgets.live import Live
-
-from .kernel_side import wait_until_idle
+from ipywidgets import Widget
 
 
 @pytest.fixture(autouse=True)
 def close_widgets():
-    """No background solve outlives its test."""
-    made = []
-    Live.on_widget_constructed(made.append)
     yield
-    Live.on_widget_constructed(None)
-    for widget in made:
-        widget.close()
-        if isinstance(widget, Live):
-            wait_until_idle(widget)
+    Widget.close_all()
 
 
 @pytest.fixture(scope="module")
-def started_lab(tmp_path_factory):
+def browser():
     if not shutil.which("chromium"):
         pytest.skip("needs a browser: put chromium on PATH")
+    from .lab import chromium
+
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def started_lab(browser, tmp_path_factory):
     from .lab import running_lab
 
-    with running_lab(tmp_path_factory.mktemp("lab")) as lab:
+    with running_lab(browser, tmp_path_factory.mktemp("lab")) as lab:
         lab.run("import numpy as np, pandas as pd, repsel_nb as rs")
         yield lab
 

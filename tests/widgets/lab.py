@@ -1,4 +1,4 @@
-"""A real JupyterLab on localhost, driven through Chromium. Shared with the benchmarks."""
+"""Real Jupyter front ends on localhost, driven through Chromium. Shared with the benchmarks."""
 
 import base64
 import io
@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -24,66 +25,113 @@ _SETTINGS = {
 }
 
 
+_HOMES = {
+    "JUPYTERLAB_SETTINGS_DIR": "settings",
+    "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+    "JUPYTER_RUNTIME_DIR": "runtime",
+    "JUPYTER_CONFIG_DIR": "config",
+    "JUPYTER_DATA_DIR": "data",
+    "IPYTHONDIR": "ipython",
+}
+
+
 @contextmanager
-def running_lab(folder):
-    """A `Lab` whose notebooks, settings and runtime files all live in `folder`."""
+def chromium():
+    with sync_playwright() as playwright:
+        expect.set_options(timeout=1000 * PATIENCE)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@contextmanager
+def running_lab(browser, folder, python=sys.executable, app="jupyterlab"):
+    """A `Lab` in JupyterLab or in "notebook", whose files all live in `folder`."""
     for name, values in _SETTINGS.items():
         file = folder / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(values))
-    homes = {
-        "JUPYTERLAB_SETTINGS_DIR": "settings",
-        "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
-        "JUPYTER_RUNTIME_DIR": "runtime",
-        "JUPYTER_CONFIG_DIR": "config",
-        "JUPYTER_DATA_DIR": "data",
-        "IPYTHONDIR": "ipython",
-    }
     token = secrets.token_hex()
-    environment = os.environ | {name: str(folder / home) for name, home in homes.items()}
-    environment |= {"JUPYTER_TOKEN": token, "TQDM_DISABLE": "1"}
-    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
-    command += ["--port=0", "--expose-app-in-browser", f"--ServerApp.root_dir={folder}"]
+    command = [python, "-m", app, "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"]
+    command += [f"--ServerApp.root_dir={folder}", f"--IdentityProvider.token={token}"]
     command += ["--LabApp.extension_manager=readonly"]  # The default would ask a package index.
+    path = "lab/tree" if app == "jupyterlab" else "notebooks"
+    notebook = write_notebook(folder, "")
+    with _serving(command, folder) as url, browser.new_context() as context:
+        yield Lab(context, f"{url}/{path}/{notebook.name}?token={token}", notebook)
+
+
+@contextmanager
+def running_voila(browser, folder, code):
+    """A `View` of what `code` displays."""
+    command = [sys.executable, "-m", "voila", write_notebook(folder, code), "--Voila.ip=127.0.0.1"]
+    with _serving(command, folder) as url, browser.new_context() as context:
+        yield View(context, url)
+
+
+def write_notebook(folder, code):
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=kernel)
+    nbformat.write(notebook, folder / "test.ipynb")
+    return folder / "test.ipynb"
+
+
+@contextmanager
+def _serving(command, folder):
+    """The server's address, once it listens. Binder's version cannot choose a port itself."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = os.environ | {name: str(folder / home) for name, home in _HOMES.items()}
     with (folder / "server.log").open("w") as log:
+        command = [*command, "--no-browser", f"--port={port}"]
         server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:
-        url = _address(server, folder)
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            expect.set_options(timeout=1000 * PATIENCE)
-            yield Lab(browser, url, token, folder)
+        deadline = time.monotonic() + PATIENCE
+        while not _is_listening(port):
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"No server started:\n{(folder / 'server.log').read_text()}")
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
     finally:
         server.terminate()
         server.wait(PATIENCE)
 
 
-def _address(server, folder):
-    """The server writes its address to a file once it listens."""
-    deadline = time.monotonic() + PATIENCE
-    while server.poll() is None and time.monotonic() < deadline:
-        for file in (folder / "runtime").glob("jpserver-*.json"):
-            if (text := file.read_text()).endswith("}"):
-                return json.loads(text)["url"]
-        time.sleep(0.05)
-    raise RuntimeError(f"JupyterLab did not start:\n{(folder / 'server.log').read_text()}")
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-class Lab:
-    """One notebook of one cell, with one kernel."""
+class View:
+    """A page with explorers on it."""
 
-    def __init__(self, browser, url, token, folder):
-        self.page = browser.new_page(viewport={"width": 1240, "height": 1200})
+    def __init__(self, context, url):
+        self.page = context.new_page()
+        self.page.set_viewport_size({"width": 1240, "height": 1200})
         self.page.set_default_timeout(1000 * PATIENCE)
         self.errors = []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
-        self.notebook = folder / "test.ipynb"
-        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        cells = [nbformat.v4.new_code_cell()]
-        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), self.notebook)
-        self.page.goto(f"{url}lab/tree/test.ipynb?token={token}")
+        self.page.goto(url)
+
+    def settle(self):
+        """Wait until every change that the canvas knows of is answered and painted."""
+        self.page.wait_for_function("""() => !document.querySelector(".repsel [aria-busy=true]")""")
+        self.page.evaluate(
+            """async () => {
+                do for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+                while (document.querySelector("[data-gliding]"));
+            }"""
+        )
+
+
+class Lab(View):
+    """One notebook of one cell, with one kernel."""
+
+    def __init__(self, context, url, notebook):
+        super().__init__(context, url)
+        self.notebook = notebook
         self.wait_for_kernel()
-        if self.page.evaluate("() => !jupyterapp.shell.leftCollapsed"):
+        if self.page.evaluate(
+            "() => jupyterapp.name === 'JupyterLab' && !jupyterapp.shell.leftCollapsed"
+        ):
             self.command("application:toggle-left-area")
 
     def wait_for_kernel(self):
@@ -112,7 +160,7 @@ class Lab:
             code,
         )
         self.command("notebook:run-cell")
-        output = self.page.locator(".jp-OutputArea")
+        output = self.page.locator(".jp-Notebook .jp-OutputArea")
         failures = output.locator("[data-mime-type='application/vnd.jupyter.stderr']")
         assert not failures.all_inner_texts()
         return output
@@ -123,16 +171,6 @@ class Lab:
         output.locator(".repsel-surface").first.wait_for()
         self.settle()
         return output
-
-    def settle(self):
-        """Wait until every change is answered and painted."""
-        self.page.wait_for_function("""() => !document.querySelector(".repsel[aria-busy=true]")""")
-        self.page.evaluate(
-            """async () => {
-                do for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
-                while (document.querySelector("[data-gliding]"));
-            }"""
-        )
 
     def value(self, expression, after=""):
         """The value in the kernel, by way of JSON, of an expression `after` some statements."""

@@ -1,11 +1,10 @@
 import base64
+import csv
 import gc
 import io
 import json
 import math
-import threading
 import weakref
-from dataclasses import replace
 
 import ipywidgets
 import numpy as np
@@ -16,10 +15,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import repsel_nb as rs
-from repsel_nb.selection import Session, extremes
-from repsel_nb.widgets import live, strip
+from repsel_nb.plots.palette import PALETTE
+from repsel_nb.selection import extremes
+from repsel_nb.widgets import strip
 
-from .kernel_side import PATIENCE, move, send, unpacked, wait_until_idle
+from .kernel_side import canvas, control, enter, frame, move, pause, saved, unpacked
 
 LINE = np.array([0, 1, 2, 10, 11, 12.0])
 L = np.abs(LINE[:, None] - LINE)
@@ -28,7 +28,7 @@ GROUPS = list("aaabbb")
 
 
 def marks(explorer):
-    return {mark["name"]: mark["lam"] for mark in explorer._frame["marks"]}
+    return {mark["name"]: mark["lam"] for mark in frame(explorer)["marks"]}
 
 
 @pytest.mark.parametrize(
@@ -84,10 +84,10 @@ def test_the_call_reproduces_the_view_after_any_moves(moves):
     explorer = rs.LambdaExplorer(data, metric="euclidean", weights=weights)
     for changes in moves:
         explorer.update(**changes)
-    again = eval(explorer.call, {"rs": rs, "explorer": explorer, "weights": weights})
+    again = eval(explorer.call, {"rs": rs, "explorer": explorer})
     assert again.objective == pytest.approx(explorer.selection.objective, rel=1e-4)
     assert (again.lam, again.q) == (explorer.selection.lam, explorer.selection.q)
-    assert unpacked(explorer._frame["labels"]).tolist() == explorer.selection.labels.tolist()
+    assert unpacked(frame(explorer)["labels"]).tolist() == explorer.selection.labels.tolist()
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_a_refused_change_is_shown_and_changes_nothing(changes, message):
     before = explorer.selection
     with pytest.raises(ValueError, match=message):
         explorer.update(**changes)
-    assert message in explorer._frame["error"]
+    assert message in canvas(explorer).activity["error"]
     assert (explorer.selection, explorer.lam, explorer.keep, explorer.busy) == (
         before,
         5,
@@ -116,7 +116,7 @@ def test_a_refused_change_is_shown_and_changes_nothing(changes, message):
     )
     explorer.lam = 100
     assert not explorer.error
-    assert "error" not in explorer._frame
+    assert not canvas(explorer).activity["error"]
 
 
 def test_unknown_names_are_refused():
@@ -132,57 +132,15 @@ def test_the_browser_names_rows_by_position_and_python_by_label():
     explorer = rs.LambdaExplorer(pd.DataFrame(L, list("abcdef"), list("abcdef")), k=2)
     move(explorer, keep=[0], ban=[4])
     assert (explorer.keep, explorer.ban) == (["a"], ["e"])
-    assert explorer.call == "rs.select(data, k=2, keep=['a'], ban=['e'])"
-    assert "k=9" in move(explorer, k=9)["error"]
-    assert explorer.k == 2
-
-
-def test_the_last_move_wins_and_cuts_a_slow_solve_short(monkeypatch):
-    explorer, asked = rs.LambdaExplorer(L, lam=1), []
-    started, may_end, answer = threading.Event(), threading.Event(), Session.answer
-
-    def slow_at_first(session, request, budget):
-        if not started.is_set():
-            started.set()
-            assert may_end.wait(PATIENCE)
-        asked.append((request.lam, budget.is_late))
-        return answer(session, request, budget)
-
-    monkeypatch.setattr(Session, "answer", slow_at_first)
-    send(explorer, type="change", token="first", changes={"lam": 2})
-    assert started.wait(PATIENCE)
-    assert explorer.busy
-    for lam in range(3, 101):
-        send(explorer, type="change", token=str(lam), changes={"lam": lam})
-    may_end.set()
-    wait_until_idle(explorer)
-    assert asked[:2] == [(2, True), (100, False)]
-    assert (explorer.lam, explorer.selection.objective, explorer.busy) == (100, 130, False)
-
-
-def test_a_slow_solve_shows_a_draft_and_then_finishes(monkeypatch):
-    explorer, frames, answer = rs.LambdaExplorer(L, lam=1), [], Session.answer
-    explorer.observe(lambda change: frames.append(change.new), "_frame")
-
-    def slow_at_first(session, request, budget):
-        while not frames and not budget.is_late:
-            budget.report(1, 2)
-        return replace(answer(session, request, budget), converged=bool(frames))
-
-    monkeypatch.setattr(Session, "answer", slow_at_first)
-    monkeypatch.setattr(live, "DRAFT_SECONDS", 0.01)
-    send(explorer, type="change", token="only", changes={"lam": 5})
-    wait_until_idle(explorer)
-    assert [(f["lam"], f["is_draft"], f["answered"]) for f in frames] == [
-        (5, True, ["only"]),
-        (5, False, []),
-    ]
-    assert explorer.selection.objective == 14
+    assert explorer.call == "rs.select(explorer.data, k=2, keep=['a'], ban=['e'])"
+    enter(explorer, "How many", 9)
+    assert "k=9" in explorer.error
+    assert explorer.k == control(explorer, "How many").value == 2
 
 
 def test_the_slider_spans_and_marks_the_thresholds():
     points = np.column_stack([LINE, [0, 1, 0, 0, 2, 1]])
-    explorer = rs.LambdaExplorer(points, metric="euclidean", groups=GROUPS)
+    explorer = rs.LambdaExplorer(points, metric="euclidean", groups=GROUPS, theory=True)
     for q in (math.inf, 2):
         explorer.q = q
         expected = rs.thresholds(points, metric="euclidean", q=q, groups=GROUPS)
@@ -190,31 +148,32 @@ def test_the_slider_spans_and_marks_the_thresholds():
         assert marks(explorer) == pytest.approx(
             {n: getattr(expected, f"lambda_{n}") for n in names}
         )
-        for lam, count in zip(explorer._frame["range"], [6, 1], strict=True):
+        for lam, count in zip(frame(explorer)["range"], [6, 1], strict=True):
             explorer.lam = lam
             assert len(explorer.selection.names) == count
 
 
-def test_the_strip_fills_in_once_a_browser_is_watching():
+def test_the_strip_fills_in_when_the_browser_asks():
     explorer = rs.LambdaExplorer(L, lam=5)
-    assert explorer._worker is None
-    send(explorer, type="ready")
-    wait_until_idle(explorer)
-    assert explorer._strip["plateaus"] == [pytest.approx((1, 26, 2), rel=0.02)]
-    assert explorer._strip["serial"] == explorer._frame["strip"]
+    assert len(canvas(explorer).strip["counts"]) == 1
+    pause(explorer)
+    assert canvas(explorer).strip["plateaus"] == [pytest.approx((1, 26, 2), rel=0.02)]
+    assert canvas(explorer).strip["serial"] == frame(explorer)["strip"]
     assert explorer.selection.lam == 5
     explorer.keep = [0, 1, 2]
-    wait_until_idle(explorer)
-    assert min(count for _, count in explorer._strip["counts"]) == 3
+    pause(explorer)
+    assert min(count for _, count in canvas(explorer).strip["counts"]) == 3
 
 
 def test_moving_points_moves_lambda_c_and_not_the_users_data():
     data = pd.DataFrame(PLANE, list("abcdef"), ["x", "y"])
-    explorer = rs.LambdaExplorer(data, metric="euclidean", groups=GROUPS, lam=5, keep=["a"])
+    explorer = rs.LambdaExplorer(data, metric="euclidean", groups=GROUPS, lam=5, theory=True)
     assert marks(explorer)["c"] == 6
     explorer.data = PLANE + np.repeat([[0, 0], [100, 0]], 3, axis=0)
-    assert marks(explorer)["c"] == 106 < explorer._frame["range"][1]
-    assert explorer.data.loc["f", "x"] == unpacked(explorer._stage["xy"])[10] == 112
+    assert marks(explorer)["c"] == 106 < frame(explorer)["range"][1]
+    assert explorer.data.loc["f", "x"] == unpacked(canvas(explorer).stage["xy"])[10] == 112
+    explorer.keep = ["a"]
+    explorer.data = explorer.data + 1
     assert explorer.selection.names == ["a", "e"]
     assert data.loc["f", "x"] == 12
     with pytest.raises(ValueError, match="NaN"):
@@ -224,14 +183,14 @@ def test_moving_points_moves_lambda_c_and_not_the_users_data():
 def test_gallery_and_tooltip_show_names_images_and_texts():
     images = np.repeat(np.uint8([0, 51, 102, 153, 204, 255]), 4).reshape(6, 2, 2)
     explorer = rs.LambdaExplorer(L, k=2, images=images, texts=list("uvwxyz"), groups=GROUPS)
-    gallery = explorer._frame["gallery"]
-    assert [(card["text"], card["size"]) for card in gallery] == [("v", 3), ("y", 3)]
+    gallery = frame(explorer)["roster"]["items"]
+    assert [(card["text"], card["size"]) for card in gallery] == [("v", "3"), ("y", "3")]
     png = base64.b64decode(gallery[1]["image"].split(",")[1])
     assert Image.open(io.BytesIO(png)).getpixel((0, 0)) == 204
     explorer.hovering = 5
-    assert explorer._tip["lines"] == ["represented by #4 at 1", "group b"]
+    assert canvas(explorer).tip["lines"] == ["represented by #4 at 1", "group b"]
     explorer.keep = [5]
-    assert explorer._tip["lines"][0] == "represents 3 points"
+    assert canvas(explorer).tip["lines"][0] == "stands for 3 texts"
     with pytest.raises(ValueError, match="from 0 to 5"):
         explorer.hovering = 6
 
@@ -252,25 +211,26 @@ def test_gallery_and_tooltip_show_names_images_and_texts():
 def test_unusual_problems_give_the_browser_finite_numbers(data, arguments):
     views = rs.explore(data, **arguments)
     explorer = views.explorer
-    for q in ("2", "inf"):
-        assert "error" not in move(explorer, q=q, lam=explorer._frame["range"][0])
-    wait_until_idle(explorer)
+    views.update(theory=True, find="1")
+    for q in (2, math.inf):
+        move(explorer, q=q, lam=frame(explorer)["range"][0])
+        assert not explorer.error
+    pause(explorer)
     assert not explorer.error
-    for point in range(len(unpacked(explorer._stage["xy"])) // 2):
+    for point in range(len(unpacked(canvas(explorer).stage["xy"])) // 2):
         explorer.hovering = point
-        for widget in views.children:
+        for widget in (canvas(explorer), canvas(views.z_viewer)):
             json.dumps(widget.get_state(), allow_nan=False, default=lambda buffer: buffer.hex())
-    assert 0 < explorer._frame["range"][0] < explorer._frame["range"][1]
+    assert 0 < frame(explorer)["range"][0] < frame(explorer)["range"][1]
 
 
 def test_a_large_problem_makes_no_pass_for_thresholds_or_the_strip(monkeypatch):
     monkeypatch.setattr(extremes, "LARGE_PAIRS", 35)
     monkeypatch.setattr(extremes, "SAMPLE_ITEMS", 5)
-    explorer = rs.LambdaExplorer(PLANE, metric="euclidean")
-    send(explorer, type="ready")
-    wait_until_idle(explorer)
-    assert (marks(explorer), len(explorer._strip["counts"])) == ({}, 1)
-    assert explorer._frame["range"][0] < explorer.lam < explorer._frame["range"][1]
+    explorer = rs.LambdaExplorer(PLANE, metric="euclidean", theory=True)
+    pause(explorer)
+    assert (marks(explorer), len(canvas(explorer).strip["counts"])) == ({}, 1)
+    assert frame(explorer)["range"][0] < explorer.lam < frame(explorer)["range"][1]
 
 
 def test_earlier_views_are_let_go():
@@ -283,19 +243,95 @@ def test_earlier_views_are_let_go():
     assert len(views.explorer._state.strip.scene()["counts"]) <= strip.BINS + 1
 
 
+def listed(explorer):
+    return [(i["name"], i["size"], i["note"]) for i in frame(explorer)["roster"]["items"]]
+
+
+def test_later_edits_to_the_matrix_change_no_answer():
+    D = L.copy()
+    explorer = rs.LambdaExplorer(D, lam=1)
+    D /= 4
+    for lam in (1, 5):
+        explorer.lam = lam
+        assert explorer.selection.objective == rs.select(L, lam=lam).objective
+
+
+def test_the_call_runs_with_labels_that_have_no_literal_and_owns_up_to_ties():
+    days = pd.date_range("2024-01-01", periods=6)
+    views = rs.explore(pd.DataFrame(L, days, days), k=2)
+    assert "tie" not in canvas(views).call["words"]
+    move(views, keep=[0])
+    assert views.call == "rs.select(views.data, k=2, keep=views.arguments['keep'])"
+    assert eval(views.call).names == views.selection.names == [days[0], days[4]]
+    assert "several answers tie" in canvas(views).call["words"]
+
+
+def test_the_call_of_an_explorer_without_a_name_says_what_to_fill_in():
+    assert "# First name this view: YOUR_EXPLORER =" in rs.explore(L).call
+
+
+def test_the_heading_and_the_list_speak_of_the_data():
+    index = pd.Index(["Oslo", "Bergen", "Bodø", "Rome", "Roma Nord", "Bari", "Pisa"], name="City")
+    cities = pd.DataFrame({"x": [*LINE, 11.5]}, index)
+    explorer = rs.LambdaExplorer(cities, metric="euclidean", k=2, keep=["Bari"], ban=["Bergen"])
+    assert frame(explorer)["headline"] == "2 cities stand for 7"
+    assert frame(explorer)["named"].startswith(": Bari, ")
+    assert listed(explorer)[::2] == [("Bari", "4", "kept"), ("Bergen", "", "banned")]
+    enter(explorer, "Find by name", " ROM")
+    assert listed(explorer) == [(name, "", "represented by Bari") for name in ("Rome", "Roma Nord")]
+    control(explorer, "Undo keep and ban").click()
+    assert (explorer.keep, explorer.ban) == ([], [])
+
+
+def test_theory_is_folded_away_until_asked_for():
+    explorer = rs.LambdaExplorer(L, lam=5)
+    assert (marks(explorer), explorer.children[1].layout.display) == ({}, "none")
+    assert "objective" not in frame(explorer)["detail"]
+    enter(explorer, "Theory", True)
+    assert (marks(explorer)["min"], explorer.children[1].layout.display) == (1, None)
+    assert "objective 14" in frame(explorer)["detail"]
+
+
 @pytest.mark.parametrize(
-    ("make", "text"),
-    [
-        (lambda: rs.LambdaExplorer(L, k=2), "LambdaExplorer: 2 representatives for 6 points"),
-        (lambda: rs.explore(L, k=1), "LambdaExplorer: 1 representative for 6 points, beside Z"),
-        (lambda: rs.ZViewer(rs.select(L)), "ZViewer: 6 rows × 6 targets"),
-        (lambda: rs.explore_sec(np.eye(4), k=2), "SECGraph: 2 eigen-columns of 4"),
-    ],
+    "option", [{"keep": [0]}, {"ban": [1]}, {"outlier_cost": 0.5}, {"row_costs": np.arange(1, 7)}]
 )
-def test_one_bundle_has_the_view_a_picture_and_stable_text(make, text):
-    widget = make()
-    bundle = widget._repr_mimebundle_()
-    assert bundle["application/vnd.jupyter.widget-view+json"]["model_id"] == widget.model_id
-    assert bundle["text/plain"] == text
-    picture = Image.open(io.BytesIO(base64.b64decode(bundle["image/png"]))).convert("RGB")
-    assert np.ptp(np.asarray(picture), axis=2).max() > 100  # It has colour.
+def test_no_threshold_is_marked_where_the_theorems_do_not_hold(option):
+    explorer = rs.LambdaExplorer(L, lam=5, groups=GROUPS, theory=True, **option)
+    assert not marks(explorer)
+    assert "the theorems do not cover" in frame(explorer)["note"]
+    explorer.update(keep=[], ban=[])
+    assert bool(marks(explorer)) == bool(option.keys() & {"keep", "ban"})
+
+
+def test_coloured_by_groups_the_list_and_z_have_the_colours_of_the_key():
+    views = rs.explore(L, k=4, groups=list("bbbaaa"))
+    enter(views, "Colour by group", True)
+    key = {name: symbol for symbol, name in frame(views)["key"]}
+    expected = {row: key["bbbaaa"[row]] for row in views.selection.names}
+    assert {item["node"]: item["color"] for item in frame(views)["roster"]["items"]} == expected
+    assert {PALETTE[hue] for hue in unpacked(frame(views.z_viewer)["run_hues"])} == {
+        key["a"],
+        key["b"],
+    }
+
+
+def test_a_view_that_returns_has_the_colours_that_it_had():
+    explorer = rs.LambdaExplorer(np.random.default_rng(0).random((40, 2)), metric="euclidean", k=6)
+    before = frame(explorer)["hues"]
+    for k in (40, 1, 13, 6):
+        explorer.k = k
+    assert frame(explorer)["hues"] == before
+
+
+def test_the_buttons_save_the_picture_and_a_table_whose_labels_stay_text():
+    risky = ["=1+1", "-2", "@x", "007", "1-2", "SEPT2", "1e5", "true", "3/4/2024", "'", "\t=1"]
+    safe = ["Q1", "Bodø", 'a,"b"\nc', "3 Musketeers", "May", "E1", "marker 2"]
+    labels = [*risky, *safe]
+    points = pd.DataFrame({"x": np.arange(len(labels)) - 50}, labels)
+    views = rs.explore(points, metric="euclidean", k=1, keep=["=1+1"], groups=["+g"] * len(labels))
+    name, content = saved(views, "Save table")
+    rows = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+    assert [row["item"] for row in rows] == [*(f"'{label}" for label in risky), *safe]
+    assert {(row["representative"], row["group"]) for row in rows} == {("'=1+1", "'+g")}
+    assert (name, float(rows[3]["dissimilarity"])) == ("clusters.csv", 3)
+    assert Image.open(io.BytesIO(saved(views, "Save picture")[1])).size == (2000, 880)

@@ -1,12 +1,14 @@
+import io
 import json
 
 import networkx
 import numpy as np
+import pandas as pd
 import pytest
 
 import repsel_nb as rs
 
-from .kernel_side import move, send, unpacked
+from .kernel_side import canvas, control, enter, frame, move, saved, unpacked
 
 
 @pytest.fixture
@@ -22,7 +24,7 @@ def test_it_opens_on_what_fit_sec_returns(Y, arguments):
     view, fit = rs.explore_sec(Y, **arguments), rs.fit_sec(Y, **arguments)
     assert (view.fit.objective, view.lam, view.gamma) == (fit.objective, fit.lam, fit.gamma)
     assert view.k == arguments.get("k")
-    json.dumps(view.get_state(), allow_nan=False, default=lambda buffer: buffer.hex())
+    json.dumps(canvas(view).get_state(), allow_nan=False, default=lambda buffer: buffer.hex())
 
 
 def test_a_trait_is_answered_on_return(Y):
@@ -33,7 +35,7 @@ def test_a_trait_is_answered_on_return(Y):
     expected = rs.fit_sec(Y, lam=3, gamma=0.5, intercepts=True)
     assert (view.k, view.fit.objective) == (None, pytest.approx(expected.objective, rel=2e-6))
     view.lam = 1e6
-    assert (view.gamma, view._frame["count"]) == (0.5, 0)
+    assert (view.gamma, frame(view)["headline"]) == (0.5, "0 questions stand for 0")
     move(view, k=2, lam=None, side="rows")
     assert list(view.graph) == list(Y.index)
     assert (len(view.fit.eigen_rows), view.gamma) == (2, 0.5)
@@ -41,11 +43,11 @@ def test_a_trait_is_answered_on_return(Y):
 
 def test_the_cutoff_hides_weak_edges_without_fitting_or_moving(Y):
     view = rs.explore_sec(Y, k=3)
-    fit, places, weights = view.fit, view._frame["xy"], view.fit.B.data
+    fit, places, weights = view.fit, frame(view)["xy"], view.fit.B.data
     for cutoff in (0, 0.5, 1):
         view.cutoff = cutoff
-        assert len(unpacked(view._frame["widths"])) == (weights >= cutoff * weights.max()).sum()
-    assert (view.fit, view._frame["xy"]) == (fit, places)
+        assert len(unpacked(frame(view)["widths"])) == (weights >= cutoff * weights.max()).sum()
+    assert (view.fit, frame(view)["xy"]) == (fit, places)
 
 
 def test_members_are_listed_with_their_answers(Y):
@@ -60,11 +62,11 @@ def test_members_are_listed_with_their_answers(Y):
         both = Y[[name, view.focus]].dropna()
         assert agreement == pytest.approx((both[name] == both[view.focus]).mean())
 
-    cluster = view._frame["cluster"]
-    assert cluster["names"] == [view.focus, *view.members.index]
-    shown = unpacked(cluster["answers"]).reshape(len(cluster["names"]), -1)
-    signs = (2 * Y[cluster["names"]].dropna(how="all") - 1).fillna(0)
-    assert sorted(shown.T.tolist()) == sorted(signs.to_numpy().tolist())
+    answers, names = frame(view)["answers"], [view.focus, *view.members.index]
+    assert [name.split(" · ")[-1] for name in answers["names"]] == names
+    signs = (2 * Y[names].dropna(how="all") - 1).fillna(0)
+    assert answers["columns"] == list(signs.index)
+    assert unpacked(answers["answers"]).tolist() == signs.T.to_numpy().ravel().tolist()
     view.side = "rows"
     assert (view.focus, len(view.members)) == (None, 0)
 
@@ -88,18 +90,77 @@ def test_graphml_keeps_names_weights_and_places(Y, tmp_path):
     read = networkx.read_graphml(tmp_path / "graph.graphml")
     assert dict(read.nodes) == dict(view.graph.nodes)
     assert dict(read.edges) == dict(view.fit.graph().edges)
-    assert read.nodes["<b>x</b>"]["x"] == pytest.approx(unpacked(view._frame["xy"])[0])
+    assert read.nodes["<b>x</b>"]["x"] == pytest.approx(unpacked(frame(view)["xy"])[0])
 
 
 def test_repeated_names_are_drawn_but_not_exported(Y):
     view = rs.explore_sec(Y.set_axis(["same"] * 30, axis=1), k=3)
-    assert move(view, focused=int(view.fit.eigen_columns[0]))["cluster"]["size"] > 0
-    send(view, type="export", token="token")
-    assert "repeated" in view._frame["error"]
+    assert len(move(view, focused=int(view.fit.eigen_columns[0]))["answers"]["nodes"]) > 1
+    control(view, "Save GraphML").click()
+    assert "repeated" in canvas(view).activity["error"]
 
 
 def test_groups_colour_their_own_side_only(Y):
     view = rs.explore_sec(Y, k=3, groups=np.arange(30) % 2)
-    assert [name for name, _ in view._frame["legend"]] == ["0", "1"]
+    assert [name for _, name in frame(view)["key"][3:]] == ["0", "1"]
+    graph = networkx.read_graphml(io.BytesIO(saved(view, "Save GraphML")[1]))
+    assert [group for _, group in graph.nodes(data="group")] == ["0", "1"] * 15
     view.side = "rows"
-    assert view._frame["legend"] == []
+    assert frame(view)["key"][3:] == []
+
+
+def test_the_slider_moves_its_own_side_over_its_own_range(Y):
+    view = rs.explore_sec(Y, k=3)
+    questions = view.fit.eigen_columns.tolist()
+    assert control(view, "How many").max == 30
+    view.side = "rows"
+    assert control(view, "How many").max == 24
+    enter(view, "How many", 7)
+    assert (view.k, view.fit.eigen_columns.tolist()) == ((7, 3), questions)
+    assert frame(view)["headline"].startswith("7 learners stand for")
+    view.side = "columns"
+    enter(view, "How many", 28)
+    assert view.k == (7, 28)
+
+
+def test_sizes_are_those_of_the_fits_own_table(Y):
+    view = rs.explore_sec(Y, k=3)
+    expected = view.fit.to_frame().represented_by.value_counts()
+    items = frame(view)["roster"]["items"][:3]
+    assert {item["name"]: int(item["size"]) for item in items} == expected.to_dict()
+    view.hovering = items[0]["node"]
+    assert canvas(view).tip["lines"][0].startswith(f"stands for {expected.max()} questions")
+
+
+def test_items_in_no_cluster_are_listed_too(Y):
+    view = rs.explore_sec(Y, lam=3, gamma=4, sides="columns")
+    unassigned = Y.columns[view.fit.column_labels < 0]
+    last = frame(view)["roster"]["items"][-1]
+    assert (last["name"], int(last["size"])) == ("In no cluster", len(unassigned))
+    move(view, focused=last["node"])
+    assert [view.focus, *view.members.index] == list(unassigned)
+
+
+def test_lambda_takes_over_from_k_at_about_the_same_count():
+    view = rs.explore_sec(rs.datasets.load_sat(), k=5, sides="columns", theory=True)
+    assert control(view, "λ").disabled
+    enter(view, "Let λ decide how many", True)
+    assert (view.k, control(view, "λ").disabled) == (None, False)
+    assert len(view.fit.eigen_columns) == pytest.approx(5, abs=1)
+    enter(view, "λ", view.lam * 10 ** -control(view, "λ").step)
+    assert len(view.fit.eigen_columns) == pytest.approx(5, abs=2)
+
+
+def test_a_view_that_returns_has_the_colours_that_it_had(Y):
+    view = rs.explore_sec(Y, k=4)
+    before = dict(view.graph.nodes(data="color"))
+    for changes in [{"k": 1}, {"side": "rows"}, {"k": 12, "side": "columns"}, {"k": 4}]:
+        view.update(**changes)
+    assert dict(view.graph.nodes(data="color")) == before
+
+
+def test_the_saved_table_is_the_fits_with_safe_labels(Y):
+    view = rs.explore_sec(Y.add_prefix("="), k=3)
+    table = pd.read_csv(io.BytesIO(saved(view, "Save table")[1]))
+    assert table.iloc[:, 0].tolist() == [f"'={name}" for name in Y.columns]
+    assert table.cluster.tolist() == view.fit.column_labels.tolist()

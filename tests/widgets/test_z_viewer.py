@@ -3,32 +3,38 @@ import pytest
 
 import repsel_nb as rs
 
-from .kernel_side import move, send, unpacked
+from .kernel_side import ask, canvas, enter, frame, unpacked
 
 MIXED = np.array([0, 10, 1, 11, 2, 12.0])
 D = np.abs(MIXED[:, None] - MIXED)
 
 
 def runs(viewer):
-    return unpacked(viewer._frame["runs"]).reshape(-1, 4).tolist()
+    return unpacked(frame(viewer)["runs"]).reshape(-1, 4).tolist()
 
 
 def test_order_and_rows_follow_the_traits():
     viewer = rs.ZViewer(rs.select(D, k=2))
     assert (viewer.order, runs(viewer)) == ("cluster", [[0, 1, 3, 2], [3, 4, 6, 5]])
-    viewer.nonzero_only = True
-    assert (viewer._frame["shape"], runs(viewer)) == ([2, 6], [[0, 0, 3, 1], [3, 1, 6, 2]])
-    assert move(viewer, order="original")["blocks"]["bytes"] == b""
+    enter(viewer, "nonzero rows", True)
+    assert (frame(viewer)["shape"], runs(viewer)) == ([2, 6], [[0, 0, 3, 1], [3, 1, 6, 2]])
+    viewer.order = "original"
+    assert frame(viewer)["blocks"]["bytes"] == b""
     assert [left for left, top, _, _ in runs(viewer) if top == 0] == [0, 2, 4]
 
 
 def test_the_mass_outside_is_that_outside_the_groups_or_the_clusters():
     viewer = rs.ZViewer(rs.select(D, k=1), groups=list("ababab"))
-    assert (viewer.outside, viewer._frame["headline"]) == (0.5, "50%")
+    assert (viewer.outside, frame(viewer)["headline"]) == (0.5, "50%")
     viewer.selection = rs.select(D, k=2)
     assert viewer.outside == 0
     viewer.update(selection=rs.select(D, k=1), order="cluster")
     assert viewer.outside == 0
+    assert (frame(viewer)["headline"], frame(viewer)["named"], frame(viewer)["detail"]) == (
+        "50%",
+        " of the mass is outside the groups",
+        "0% is outside the clusters",
+    )
 
 
 def test_bad_input_is_refused():
@@ -42,11 +48,11 @@ def test_bad_input_is_refused():
 
 def test_hovering_snaps_to_a_nonzero_entry_within_reach():
     viewer = rs.ZViewer(rs.select(D + np.tri(6, k=-1) / 4, k=2))
-    send(viewer, type="hover", place=[3, 0, 2, 0])
-    assert (viewer.hovering, viewer._tip["lines"]) == ((2, 0), ["z = 1", "d = 1.25"])
-    send(viewer, type="hover", place=[3, 0, 1, 0])
-    assert (viewer.hovering, viewer._tip["lines"]) == ((1, 0), ["z = 0", "d = 10.25"])
-    send(viewer, type="hover", place=[6, 0, 1, 0])
+    ask(viewer, "hover", place=[3, 0, 2, 0])
+    assert (viewer.hovering, canvas(viewer).tip["lines"]) == ((2, 0), ["z = 1", "d = 1.25"])
+    ask(viewer, "hover", place=[3, 0, 1, 0])
+    assert (viewer.hovering, canvas(viewer).tip["lines"]) == ((1, 0), ["z = 0", "d = 10.25"])
+    ask(viewer, "hover", place=[6, 0, 1, 0])
     assert viewer.hovering is None
 
 
@@ -56,7 +62,7 @@ def test_in_explore_it_follows_the_slider_in_the_same_colours():
     for lam in (5, 0.5, 5):
         views.lam = lam
         assert views.z_viewer.selection is views.selection
-        assert views.z_viewer._frame["run_hues"] == views.explorer._frame["hues"]
+        assert frame(views.z_viewer)["run_hues"] == frame(views.explorer)["hues"]
 
 
 def test_hovering_in_either_view_highlights_the_other():

@@ -1,4 +1,4 @@
-// Small builders for controls, tooltips and the status line.
+// The words around a picture: its heading, its list and its tooltip.
 // wire.py joins the files of this folder into one module, so they share one scope.
 // The user's text only ever becomes a text node, never markup.
 
@@ -27,76 +27,84 @@ function numberText(value, digits = 4) {
   return isPlain ? String(rounded(value, digits)) : rounded(value, digits).toExponential();
 }
 
-/** Fill a widget's element, in which no `$` is to be typeset. */
-function takeOver(element, name, ...panels) {
-  element.classList.add("repsel", name, "mathjax_ignore", "tex2jax_ignore");
-  element.append(...panels);
-}
-
-/** Radio buttons that look like one switch. `choices` are [value, label, explanation]. */
-function switchOf(label, choices, onPick) {
-  const name = newToken();
-  const inputs = choices.map(([value]) =>
-    make("input", { type: "radio", name, onchange: () => onPick(value) }),
-  );
-  const labels = choices.map(([, text, title = ""], at) =>
-    make("label", { title }, inputs[at], make("span", {}, text)),
-  );
-  return {
-    element: make("div.repsel-switch", { role: "radiogroup", "aria-label": label }, ...labels),
-    show: (value) => inputs.forEach((input, at) => (input.checked = choices[at][0] === value)),
-  };
-}
-
-/** A labelled number. `onEnter` gets null if it was emptied, and other text as it was typed. */
-function numberField(label, description, onEnter) {
-  let isEdited = false;
-  const input = make("input", { type: "text", inputMode: "decimal", "aria-label": description });
-  input.oninput = () => (isEdited = true);
-  input.onchange = () => {
-    if (!isEdited) return;
-    isEdited = false;
-    const text = input.value.trim();
-    onEnter(text === "" ? null : Number.isFinite(Number(text)) ? Number(text) : text);
-  };
-  // Inside a cell, JupyterLab cancels the change event that Enter would bring.
-  input.onkeydown = ({ key }) => void (key === "Enter" && input.onchange());
-  input.onblur = () => (isEdited = false);
-  return {
-    input,
-    element: make("label.repsel-field", { title: description }, label, input),
-    show(value) {
-      if (!isEdited) input.value = value === null ? "" : numberText(value, 6);
-    },
-  };
-}
-
-function showLegend(element, entries) {
+/** The entries of a key are [symbol, words], where a symbol is a colour or some characters. */
+function showKey(element, entries) {
+  const swatch = (symbol) =>
+    symbol.startsWith("#") ? make("i", { style: `background: ${symbol}` }) : make("b", {}, symbol);
   element.replaceChildren(
-    ...entries.map(([name, color]) =>
-      make("span", {}, make("i", { style: `background: ${color}` }), name),
-    ),
+    ...entries.map(([symbol, words]) => make("span", {}, swatch(symbol), words)),
   );
 }
 
-/** The answer in words, an error if there is one, and a sign of life during a slow solve. */
-class Status {
+/** The answer in words, a key, an error if there is one, and a sign of life during a slow solve. */
+class Heading {
   constructor() {
-    this.summary = make("span.repsel-summary");
-    this.progress = make("span.repsel-progress");
+    this.answer = make("div.repsel-answer", { role: "status" });
+    this.detail = make("div.repsel-detail");
+    this.progress = make("div.repsel-progress");
+    this.key = make("div.repsel-key");
     this.error = make("div.repsel-error", { role: "alert" });
-    this.line = make("div.repsel-line", { role: "status" }, this.summary, this.progress);
-    this.element = make("div.repsel-status", {}, this.error, this.line);
+    const { answer, detail, progress, key, error } = this;
+    this.element = make("div.repsel-heading", {}, answer, detail, progress, key, error);
   }
 
-  show({ headline, detail, error }) {
-    this.summary.replaceChildren(make("b", {}, headline), detail);
-    this.error.textContent = error ?? "";
+  show({ headline, named, detail, key }) {
+    this.answer.replaceChildren(make("b", {}, headline), named);
+    this.answer.title = headline + named;
+    this.detail.title = this.detail.textContent = detail;
+    showKey(this.key, key);
+  }
+}
+
+/** A list of items beside a picture, each with its colour, its size and perhaps buttons. */
+class Roster {
+  /** `actions` has hover(node) and press(node, what). */
+  constructor(actions) {
+    this.actions = actions;
+    this.title = make("div.repsel-hint");
+    this.list = make("div.repsel-items", { role: "list" });
+    this.list.onpointerleave = () => actions.hover(null);
+    this.element = make("div.repsel-roster", {}, this.title, this.list);
   }
 
-  showBusy(isBusy, gap) {
-    const closing = gap === undefined ? "" : ` gap ${numberText(100 * gap, 2)}%`;
-    this.progress.textContent = isBusy ? `Solving…${closing}` : "";
+  show({ title, items, rest }) {
+    const focused = this.list.contains(document.activeElement) && document.activeElement.dataset.id;
+    this.title.textContent = this.list.ariaLabel = title;
+    const isGallery = items.some((item) => item.image && !item.text);
+    this.list.classList.toggle("repsel-gallery", isGallery);
+    this.element.classList.toggle("repsel-wordy", items.some((item) => item.text));
+    const more = make("div.repsel-hint", {}, rest);
+    this.list.replaceChildren(...items.map((item) => this.row(item)), more);
+    if (!focused) return;
+    // The pressed button has just been replaced, and the keyboard must not lose its place.
+    const buttons = [...this.list.querySelectorAll("button")];
+    (buttons.find((button) => button.dataset.id === focused) ?? buttons[0])?.focus();
+  }
+
+  row({ node, name, text, image, color, size, note, buttons }) {
+    const button = ([what, isPressed]) =>
+      make(
+        "button.jupyter-button",
+        {
+          "data-id": `${what} ${node}`,
+          "aria-label": `${what} ${name}`,
+          "aria-pressed": isPressed,
+          onclick: () => this.actions.press(node, what),
+        },
+        what,
+      );
+    return make(
+      "div.repsel-item",
+      {
+        role: "listitem",
+        style: `--repsel-cluster: ${color}`,
+        onpointerenter: () => this.actions.hover(node),
+      },
+      image && make("img", { src: image, alt: "" }),
+      make("span.repsel-name", { title: name }, text ?? name, note && make("small", {}, note)),
+      make("span.repsel-size", {}, size),
+      make("span.repsel-buttons", {}, ...buttons.map(button)),
+    );
   }
 }
 

@@ -1,128 +1,63 @@
-// The λ explorer: controls, slider, points, gallery and status line.
-
-const MODES = [
-  ["inf", "q = ∞", "The convex program with the largest entry of each row as its norm"],
-  ["2", "q = 2", "The convex program with the Euclidean norm of each row"],
-  ["hard", "0/1", "Whole rows: each representative costs λ"],
-];
-const COLORINGS = [
-  ["representative", "clusters", "Colour by representative"],
-  ["groups", "groups", "Colour by known group"],
-];
-
-function galleryCard({ name, image, text, size }, color) {
-  return make(
-    `div.repsel-card.${text === undefined ? "repsel-card-image" : "repsel-card-text"}`,
-    { role: "listitem", title: `${name} represents ${size}`, style: `--repsel-cluster: ${color}` },
-    image && make("img", { src: image, alt: name }),
-    make("b", {}, size.toLocaleString("en")),
-    text && make("span", {}, text),
-  );
-}
+// The λ explorer's own parts: its heading, slider, points, list and call.
 
 function render({ model, el }) {
-  const status = new Status();
-  const channel = new Channel(model, el, status);
+  const heading = new Heading();
+  const channel = new Channel(model, el, heading, showLam);
   let frame, stage;
-  const wanted = () => ({ ...frame, ...channel.ahead });
 
-  const setLam = (lam) => {
-    channel.change({ lam, k: null });
-    showControls();
-  };
-  const mode = switchOf("Program", MODES, (value) =>
-    channel.change({ q: value === "2" ? "2" : "inf", hard: value === "hard", k: null }),
-  );
-  const lamField = numberField("λ", "lambda as a number", setLam);
-  const kField = numberField("exactly k", "Exactly this many; empty to use lambda", (k) =>
-    channel.change({ k, lam: null }),
-  );
-  kField.element.classList.add("repsel-short");
-  const coloring = switchOf("Colour by", COLORINGS, (color_by) => channel.change({ color_by }));
-  const release = make("button.repsel-button", {
-    onclick: () => channel.change({ keep: [], ban: [] }),
-  });
-  const slider = new LambdaSlider(channel.signal, setLam);
-  const points = new Points(channel.signal, {
-    hover: (point) => channel.hover(point),
-    move: (data) => channel.change({ data }),
-    toggle(row) {
-      const { keep, ban } = wanted();
-      const without = (rows) => rows.filter((other) => other !== row);
-      if (keep.includes(row) || ban.includes(row))
-        channel.change({ keep: without(keep), ban: without(ban) });
-      else
-        channel.change(
-          frame.rows.includes(row) ? { ban: [...ban, row] } : { keep: [...keep, row] },
-        );
-    },
-  });
-  const legend = make("div.repsel-legend");
-  const hint = make("span.repsel-hint");
-  const gallery = make("div.repsel-gallery", { role: "list", "aria-label": "Representatives" });
-  gallery.onpointerleave = () => channel.hover(null);
-  const call = make("code.repsel-call", { title: "The call that reproduces this view" });
-  status.line.append(call);
-
-  const toolbar = [mode.element, lamField.element, kField.element, release, status.progress];
-  takeOver(
-    el,
-    "repsel-lambda",
-    make("div.repsel-top", {}, make("div.repsel-bar", {}, ...toolbar), slider.element),
-    make(
-      "div.repsel-main",
-      {},
-      make("div.repsel-bar", {}, coloring.element, hint),
-      points.surface.element,
-      legend,
-    ),
-    make("div.repsel-bottom", {}, status.element, gallery),
-  );
-
-  function showControls() {
-    const { lam, k, hard, color_by, keep, ban } = wanted();
-    if (hard === undefined) mode.show(frame.mode);
-    coloring.show(color_by);
-    if (lam > 0) slider.showLam(lam);
-    lamField.show(k === null && lam > 0 ? lam : null);
-    kField.show(typeof k === "number" ? k : null);
-    release.hidden = !keep.length && !ban.length;
-    release.textContent = `Clear ${keep.length} kept, ${ban.length} banned`;
+  /** Keep or ban a point's row, or undo that. Without `what`, do what a click on it does. */
+  function toggle(point, what) {
+    if (point === null || point < stage.first_row) return;
+    const row = point - stage.first_row;
+    const { keep, ban } = { ...frame, ...channel.ahead };
+    const was = keep.includes(row) ? "keep" : ban.includes(row) ? "ban" : null;
+    what ??= was ?? (frame.rows.includes(row) ? "ban" : "keep");
+    const without = (rows) => Array.from(rows).filter((other) => other !== row);
+    const changes = { keep: without(keep), ban: without(ban) };
+    if (what !== was) changes[what].push(row);
+    channel.change(changes);
   }
 
-  function showGallery() {
-    const cards = frame.gallery.map((card) => {
-      const element = galleryCard(card, stage.palette[frame.hues[card.cluster]]);
-      element.onpointerenter = () => channel.hover(stage.first_row + frame.rows[card.cluster]);
-      return element;
-    });
-    const unseen = cards.length ? frame.rows.length - cards.length : 0;
-    if (unseen)
-      cards.push(make("div.repsel-hint", {}, `and ${unseen.toLocaleString("en")} smaller`));
-    gallery.replaceChildren(...cards);
+  function showLam() {
+    slider.showLam(channel.ahead.lam ?? frame.lam);
   }
 
-  channel.watch("_stage", (newStage) => {
+  const hover = (point) => channel.hover(point);
+  const slider = new LambdaSlider(channel.signal, (lam) => {
+    channel.change({ lam });
+    showLam();
+  });
+  const move = (data) => channel.change({ data });
+  const points = new Points(channel.signal, { hover, move, choose: toggle });
+  const roster = new Roster({ hover, press: toggle });
+  const hint = make("div.repsel-hint");
+  const main = make("div.repsel-main", {}, hint, points.surface.element);
+  const [call, caveat] = [make("code.repsel-call"), make("div.repsel-hint")];
+  const notes = make("div.repsel-hint");
+  const foot = make("div.repsel-foot", {}, notes, caveat, call);
+  el.append(heading.element, slider.element, main, roster.element, foot);
+
+  channel.watch("stage", (newStage) => {
     stage = newStage;
-    coloring.element.hidden = !stage.groups;
-    const dragging = stage.is_movable
-      ? "drag to move · Shift-drag a cluster"
-      : "Ctrl-scroll to zoom";
-    hint.textContent = `Click to keep or ban · ${dragging}`;
+    const more = stage.is_movable ? "drag to move" : "Ctrl-scroll to zoom";
+    hint.textContent = `Click a point to keep it, a representative to ban it; ${more}`;
   });
-  channel.watch("_strip", (strip) => slider.showStrip(strip));
-  return channel.start(
-    (newFrame) => {
-      frame = newFrame;
-      slider.show(frame);
-      showControls();
-      points.show(stage, frame, "data" in channel.ahead);
-      showLegend(legend, frame.color_by === "groups" ? stage.legend : []);
-      showGallery();
-      call.textContent = frame.call;
-    },
-    (tip) => points.showTip(tip),
-  );
+  channel.watch("strip", (strip) => slider.showStrip(strip));
+  channel.watch("frame", (newFrame) => {
+    frame = newFrame;
+    stage = unpack(model.get("stage")); // It may have changed in the same message.
+    heading.show(frame);
+    slider.show(frame);
+    showLam();
+    points.show(stage, frame, "data" in channel.ahead);
+    roster.show(frame.roster);
+    notes.replaceChildren(...frame.marks.map(explanationOf));
+  });
+  channel.watch("call", ({ code, words }) => {
+    [call.textContent, caveat.textContent] = [code, words];
+  });
+  channel.watch("tip", (tip) => points.showTip(tip));
+  return channel.start();
 }
 
 export default { render };

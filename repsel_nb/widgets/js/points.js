@@ -4,43 +4,14 @@ const THUMBNAIL = 30;
 // Beyond this many, points are small squares, which are several times quicker to fill.
 const MAX_ROUND_POINTS = 12000;
 
-class Points {
-  /** `actions` has hover(point), toggle(row) and move(xy). */
+class Points extends ClusterPicture {
+  /** `actions` has hover(point), choose(point) and move(xy). */
   constructor(signal, actions) {
-    this.actions = actions;
-    this.surface = new Surface(
-      ".repsel-points",
-      signal,
-      (c) => this.paint(c),
-      (c) => this.highlight(c),
-    );
-    this.camera = new Camera(this.surface, 26);
-    this.tooltip = new Tooltip(this.surface.element);
-    this.images = new Map();
-    this.pointed = null; // The point under this view's own pointer or keyboard cursor.
-    this.tip = {};
-    onGestures(this.surface, {
-      hover: (place) => this.point(place && this.pick(place)),
-      grab: (place, event) => this.grab(this.pick(place), event.shiftKey),
+    super(".repsel-points", 22, signal, actions, {
+      label: "Points",
+      help: "Enter keeps or bans, and Shift with an arrow moves.",
     });
-    this.surface.element.ondblclick = () => this.pointed === null && this.camera.reset();
-    const arrow = (across, down) => (event) =>
-      event.shiftKey ? this.nudge(8 * across, 8 * down) : this.walk(across, down);
-    this.surface.onKeys(
-      "Points. Left and right go through the representatives, up and down through a cluster. " +
-        "Enter keeps or bans, Shift with an arrow moves, and plus, minus and zero zoom.",
-      {
-        ArrowLeft: arrow(-1, 0),
-        ArrowRight: arrow(1, 0),
-        ArrowUp: arrow(0, -1),
-        ArrowDown: arrow(0, 1),
-        Enter: () => this.toggle(this.pointed),
-        Escape: () => this.point(null),
-        ...this.camera.keys(() =>
-          this.pointed === null ? null : placeOf(this.pixels, this.pointed),
-        ),
-      },
-    );
+    this.images = new Map();
   }
 
   /** While points are being moved, the places here are newer than the kernel's. */
@@ -50,20 +21,12 @@ class Points {
       this.camera.frame(this.xy);
     }
     Object.assign(this, { stage, frame });
-    this.chosen = Array.from(frame.rows, (row) => stage.first_row + row);
-    const pictured = frame.has_thumbnails ? frame.gallery.filter((card) => card.image) : [];
+    this.heads = Array.from(frame.rows, (row) => stage.first_row + row);
     this.images = new Map(
-      pictured.map(({ image }) => [image, this.images.get(image) ?? this.load(image)]),
+      frame.thumbnails.map((image) => [image, this.images.get(image) ?? this.load(image)]),
     );
-    this.thumbnails = new Map(
-      pictured.map(({ cluster, image }) => [cluster, this.images.get(image)]),
-    );
+    this.thumbnails = frame.thumbnails.map((image) => this.images.get(image));
     this.surface.repaint();
-  }
-
-  showTip(tip) {
-    this.tip = tip;
-    this.surface.rehighlight();
   }
 
   get thumbnailSize() {
@@ -78,26 +41,15 @@ class Points {
 
   pick(place) {
     if (!this.pixels) return null;
-    const reach = this.thumbnails.size ? THUMBNAIL / 2 + 2 : this.frame.radii[1] + 1;
+    const reach = this.thumbnails.length ? THUMBNAIL / 2 + 2 : this.frame.radii[1] + 1;
     const all = new Int8Array(this.xy.length / 2).keys();
-    const cluster = nearest(this.seats, this.chosen.keys(), place, reach);
-    return this.chosen[cluster] ?? nearest(this.pixels, all, place, 12);
-  }
-
-  point(point) {
-    if (point === this.pointed) return;
-    this.pointed = point;
-    this.surface.element.style.cursor = point === null ? "" : "pointer";
-    if (point === null) this.tip = {};
-    this.actions.hover(point);
-    this.surface.rehighlight();
+    const cluster = nearest(this.seats, this.heads.keys(), place, reach);
+    return this.heads[cluster] ?? nearest(this.pixels, all, place, 12);
   }
 
   grab(point, withGroup) {
-    const click = () => this.toggle(point);
-    if (point === null || !this.stage.is_movable) {
-      return { click, drag: (across, down) => this.camera.pan(across, down) };
-    }
+    const { click, drag: pan } = super.grab(point);
+    if (point === null || !this.stage.is_movable) return { click, drag: pan };
     const keys = this.stage.groups ?? this.frame.labels;
     const moved = withGroup ? [...keys.keys()].filter((at) => keys[at] === keys[point]) : [point];
     const drag = (across, down) => {
@@ -122,30 +74,10 @@ class Points {
     this.surface.repaint();
   }
 
-  nudge(across, down) {
-    if (this.pointed !== null && this.stage.is_movable) this.move([this.pointed], across, down);
-  }
-
-  toggle(point) {
-    if (point !== null && point >= this.stage.first_row)
-      this.actions.toggle(point - this.stage.first_row);
-  }
-
-  walk(across, down) {
-    const cluster = this.clusterOf(this.pointed);
-    if (across) return this.point(stepThrough(this.chosen, this.chosen[cluster], across));
-    this.point(stepThrough(this.membersOf(cluster ?? 0), this.pointed, down));
-  }
-
-  clusterOf(point) {
-    const own = this.chosen.indexOf(point);
-    return own >= 0 ? own : this.frame.labels[point];
-  }
-
-  membersOf(cluster) {
-    const members = [];
-    this.frame.labels.forEach((label, point) => label === cluster && members.push(point));
-    return members;
+  arrow(across, down, event) {
+    if (!event.shiftKey) super.arrow(across, down);
+    else if (this.pointed !== null && this.stage.is_movable)
+      this.move([this.pointed], 8 * across, 8 * down);
   }
 
   // Painting.
@@ -160,8 +92,8 @@ class Points {
 
   paint(context) {
     this.pixels = this.camera.project(this.xy);
-    this.seats = Float32Array.from(this.chosen.flatMap((point) => placeOf(this.pixels, point)));
-    if (this.thumbnails.size)
+    this.seats = Float32Array.from(this.heads.flatMap((point) => placeOf(this.pixels, point)));
+    if (this.thumbnails.length)
       pushApart(
         this.seats,
         this.thumbnailSize.map((side) => side + 9),
@@ -203,7 +135,7 @@ class Points {
       Object.assign(context, { strokeStyle: color, globalAlpha: 0.3, lineWidth: 1 });
       for (const point of alike) {
         if (labels[point] >= 0)
-          line(context, placeOf(pixels, point), placeOf(pixels, this.chosen[labels[point]]));
+          line(context, placeOf(pixels, point), placeOf(pixels, this.heads[labels[point]]));
       }
     }
     for (const [color, alike] of byColor) {
@@ -235,8 +167,8 @@ class Points {
   paintRepresentative(context, cluster) {
     const { theme } = this.surface;
     const [x, y] = placeOf(this.seats, cluster);
-    const image = this.thumbnails.get(cluster);
-    context.fillStyle = this.colorOf(this.chosen[cluster], cluster);
+    const image = this.thumbnails[cluster];
+    context.fillStyle = this.colorOf(this.heads[cluster], cluster);
     context.beginPath();
     if (!image?.naturalWidth) {
       const radius = this.frame.radii[1];
@@ -268,19 +200,19 @@ class Points {
       pixels,
       surface: { theme },
     } = this;
-    const point = this.pointed ?? this.tip.point ?? null;
+    const point = this.highlighted;
     const cluster = point === null ? -1 : (this.clusterOf(point) ?? -1);
     Object.assign(context, { strokeStyle: theme.ink, lineWidth: 1 });
     for (const own of this.thumbnails.keys())
-      line(context, placeOf(pixels, this.chosen[own]), placeOf(this.seats, own));
+      line(context, placeOf(pixels, this.heads[own]), placeOf(this.seats, own));
     const seat = (at) =>
-      radii.has(at) ? placeOf(this.seats, this.chosen.indexOf(at)) : placeOf(pixels, at);
+      radii.has(at) ? placeOf(this.seats, this.heads.indexOf(at)) : placeOf(pixels, at);
     const radii = new Map(
-      this.chosen.map((at, own) => [at, this.paintRepresentative(context, own)]),
+      this.heads.map((at, own) => [at, this.paintRepresentative(context, own)]),
     );
     const around = (at) => (radii.get(at) ?? frame.radii[0]) + 3;
     const [kept, banned] = [frame.keep, frame.ban].map((rows) =>
-      rows.map((row) => this.stage.first_row + row),
+      Array.from(rows, (row) => this.stage.first_row + row),
     );
     for (const at of kept) ring(context, seat(at), around(at) + 1, theme.ink, 1.5);
     for (const at of banned)
@@ -290,12 +222,11 @@ class Points {
       veil(context, this.surface);
       this.paintTargets(context, this.membersOf(cluster), frame.has_spokes, 1);
       Object.assign(context, { strokeStyle: theme.ink, lineWidth: 1.5 });
-      line(context, seat(point), seat(this.chosen[cluster]));
+      line(context, seat(point), seat(this.heads[cluster]));
       this.paintRepresentative(context, cluster);
     }
     if (point !== null) ring(context, seat(point), around(point), theme.ink);
-    if (this.pointed === null || this.isDragging) this.tooltip.hide();
-    else if (this.tip.point === point) this.tooltip.show(this.tip, seat(point));
+    this.explain(this.isDragging ? null : seat);
   }
 }
 

@@ -2,123 +2,102 @@
 
 const GLIDE_MS = 220;
 const MAX_GLIDING = 1500;
-const MAX_TAGS = 40;
-const SMALLEST_FONT = 6.5;
+const MAX_TITLES = 40;
+const LARGEST_UNIT = 64; // Pixels between neighbours, unless the reader zooms in.
+const [SMALLEST_FONT, SMALLEST_NAME_FONT, LARGEST_FONT] = [5, 8, 13];
 
-class GraphPicture {
-  /** `actions` has hover(node) and choose(node). */
+class GraphPicture extends ClusterPicture {
   constructor(signal, actions) {
-    this.actions = actions;
-    this.surface = new Surface(
-      ".repsel-graph",
-      signal,
-      (c) => this.paint(c),
-      (c) => this.highlight(c),
-    );
-    this.camera = new Camera(this.surface, 6);
-    this.tooltip = new Tooltip(this.surface.element);
-    this.pointed = null;
-    this.tip = {};
-    onGestures(this.surface, {
-      hover: (place) => this.point(place && this.pick(place)),
-      grab: (place) => ({
-        click: () => actions.choose(this.pick(place)),
-        drag: (across, down) => this.camera.pan(across, down),
-      }),
+    super(".repsel-graph", 12, signal, actions, {
+      label: "Graph",
+      help: "Enter shows the cluster's answers, and Escape hides them.",
     });
-    this.surface.element.ondblclick = () => this.pointed === null && this.camera.reset();
-    const leader = () => this.frame.leaders[this.pointed];
-    const sideways = (step) => () => this.point(stepThrough(this.eigen, leader(), step));
-    const within = (step) => () => {
-      const own = leader() ?? this.eigen[0] ?? -1;
-      const members = [...this.frame.leaders.keys()].filter(
-        (node) => this.frame.leaders[node] === own,
-      );
-      this.point(stepThrough(members, this.pointed, step));
-    };
-    this.surface.onKeys(
-      "Graph. Left and right go through the eigen-items, up and down through a cluster. " +
-        "Enter lists the cluster, and plus, minus and zero zoom.",
-      {
-        ArrowLeft: sideways(-1),
-        ArrowRight: sideways(1),
-        ArrowUp: within(-1),
-        ArrowDown: within(1),
-        Enter: () => actions.choose(this.pointed),
-        Escape: () => actions.choose(null),
-        ...this.camera.keys(() =>
-          this.pointed === null ? null : placeOf(this.pixels, this.pointed),
-        ),
-      },
-    );
   }
 
   /** Nodes glide from where they are to their new places, so that the eye can follow them. */
-  show(frame) {
-    const isSameSide = frame.side === this.frame?.side;
+  show(stage, frame) {
+    const isSameSide = stage.side === this.stage?.side;
     const mayGlide =
-      frame.leaders.length <= MAX_GLIDING && !matchMedia("(prefers-reduced-motion)").matches;
+      frame.labels.length <= MAX_GLIDING && !matchMedia("(prefers-reduced-motion)").matches;
     const hasMoved = isSameSide && this.xy?.some((value, at) => value !== frame.xy[at]);
     this.glide = hasMoved && mayGlide ? { from: this.xy, since: performance.now() } : null;
-    if (!isSameSide) this.pointed = null;
-    this.frame = frame;
-    this.eigen = [...frame.leaders.keys()].filter((node) => frame.leaders[node] === node);
-    this.labels = abridged(frame.names);
+    if (!isSameSide) {
+      this.pointed = null;
+      this.camera.reset();
+    }
+    Object.assign(this, { stage, frame, heads: Array.from(frame.heads) });
     this.surface.repaint();
-  }
-
-  showTip(tip) {
-    this.tip = tip;
-    this.surface.rehighlight();
   }
 
   pick(place) {
     if (!this.pixels) return null;
     const reach = Math.max(0.6 * this.camera.scale, 6);
     return (
-      nearest(this.pixels, this.eigen, place, reach) ??
-      nearest(this.pixels, this.frame.leaders.keys(), place, reach)
+      nearest(this.pixels, this.heads, place, reach) ??
+      nearest(this.pixels, this.frame.labels.keys(), place, reach)
     );
   }
 
-  point(node) {
-    if (node === this.pointed) return;
-    this.pointed = node;
-    this.surface.element.style.cursor = node === null ? "" : "pointer";
-    if (node === null) this.tip = {};
-    this.actions.hover(node);
-    this.surface.rehighlight();
+  isEigen(node) {
+    return this.heads[this.frame.labels[node]] === node;
   }
 
   paint(context) {
-    const { frame, glide } = this;
+    const { frame, glide, camera } = this;
     const done = glide ? Math.min((performance.now() - glide.since) / GLIDE_MS, 1) : 1;
     this.xy =
       done < 1 ? frame.xy.map((to, at) => to + (glide.from[at] - to) * (1 - done) ** 3) : frame.xy;
     if (done < 1) this.surface.repaint();
     this.surface.element.toggleAttribute("data-gliding", done < 1);
-    this.camera.frame(this.xy, 0.9);
-    this.pixels = this.camera.project(this.xy);
-    this.unit = Math.min(this.camera.scale, 64);
+    camera.frame(this.xy, 0.7);
+    this.pixels = camera.project(this.xy);
+    this.unit = Math.min(camera.scale, LARGEST_UNIT * Math.max(camera.zoom, 1));
 
     this.paintPart(context, () => true);
-    if (frame.cluster) {
+    if (frame.focused_cluster !== null) {
       veil(context, this.surface);
-      this.paintPart(context, (node) => frame.leaders[node] === frame.cluster.items[0]);
+      this.paintPart(context, (node) => frame.labels[node] === frame.focused_cluster);
     }
+    if (this.heads.length <= MAX_TITLES) this.paintTitles(context);
   }
 
   /** The nodes that pass a test, and the edges between them. */
   paintPart(context, isIn) {
-    const { edges, is_main, leaders } = this.frame;
+    const { edges, is_main, labels } = this.frame;
     context.strokeStyle = this.surface.theme.faint;
     is_main.forEach((isMain, edge) => {
       context.globalAlpha = isMain ? 0.75 : 0.25;
       if (isIn(edges[2 * edge]) && isIn(edges[2 * edge + 1])) this.paintEdge(context, edge);
     });
     context.globalAlpha = 1;
-    const boxes = [...leaders.keys()].filter((node) => leaders[node] !== node);
-    for (const node of [...boxes, ...this.eigen].filter(isIn)) this.paintNode(context, node);
+    const boxes = [...labels.keys()].filter((node) => !this.isEigen(node));
+    for (const node of [...boxes, ...this.heads].filter(isIn)) this.paintNode(context, node);
+  }
+
+  /** Each eigen-item's name above its cluster, where it hides no node. */
+  paintTitles(context) {
+    const { pixels, surface, frame } = this;
+    const tops = this.heads.map((node) => pixels[2 * node + 1]);
+    const counts = this.heads.map(() => 0);
+    frame.labels.forEach((cluster, node) => {
+      if (cluster < 0) return;
+      tops[cluster] = Math.min(tops[cluster], pixels[2 * node + 1]);
+      counts[cluster]++;
+    });
+    Object.assign(context, { fillStyle: surface.theme.ink, textAlign: "center" });
+    Object.assign(context, { font: `bold 11px ${surface.theme.font}`, textBaseline: "bottom" });
+    const taken = [];
+    for (const cluster of [...counts.keys()].sort((a, b) => counts[b] - counts[a])) {
+      const title = this.stage.titles[this.heads[cluster]];
+      const half = context.measureText(title).width / 2;
+      const [x, y] = [pixels[2 * this.heads[cluster]], tops[cluster] - 0.5 * this.unit];
+      if (x < 0 || x > surface.width) continue;
+      const middle = clamp(x, half + 2, surface.width - half - 2);
+      const covers = ([a, b, reach]) => Math.abs(a - middle) < half + reach && Math.abs(b - y) < 12;
+      if (taken.some(covers)) continue; // The list beside the graph names it.
+      taken.push([middle, y, half]);
+      plainText(context, surface, title, middle, y);
+    }
   }
 
   paintEdge(context, edge) {
@@ -129,80 +108,68 @@ class GraphPicture {
 
   /** Returns its width. */
   paintNode(context, node) {
-    const {
-      frame,
-      unit,
-      surface: { theme },
-    } = this;
+    const { frame, stage, unit, surface } = this;
     const [x, y] = placeOf(this.pixels, node);
     const [fill, ink] = frame.fills[frame.shades[node]];
-    const isEigen = frame.leaders[node] === node;
-    const isTagged = isEigen && this.eigen.length <= MAX_TAGS;
-    const size = isEigen
-      ? Math.max(frame.sizes[0] * unit, isTagged ? 11 : 0)
-      : frame.sizes[1] * unit;
+    const isEigen = this.isEigen(node);
+    const least = isEigen && this.heads.length <= MAX_TITLES ? 11 : 0;
+    const size = Math.max(stage.sizes[isEigen ? 0 : 1] * unit, least);
+    if (Math.min(x, y, surface.width - x, surface.height - y) < -size) return size;
     context.fillStyle = fill;
     context.beginPath();
     if (isEigen) context.arc(x, y, size / 2, 0, TURN);
     else context.roundRect(x - size / 2, y - size / 2, size, size, size / 8);
     context.fill();
-    Object.assign(context, { strokeStyle: theme.ink, lineWidth: clamp(size / 16, 0.5, 2) });
+    Object.assign(context, { strokeStyle: surface.theme.ink, lineWidth: clamp(size / 16, 0.5, 2) });
     if (isEigen) context.stroke();
-
-    const label = this.labels[node];
-    if (!label) return size;
-    const room = (isEigen ? 0.85 : 0.94) * size;
-    const fontSize = Math.min(Math.floor((2 * room) / (0.6 * Math.max(label.length, 3))) / 2, 13);
-    Object.assign(context, { textAlign: "center", textBaseline: "middle" });
-    if (fontSize >= SMALLEST_FONT) {
-      Object.assign(context, {
-        fillStyle: ink,
-        font: `${isEigen ? "bold " : ""}${fontSize}px ${theme.font}`,
-      });
-      context.fillText(label, x, y + 0.5, room);
-    } else if (isTagged) {
-      const name =
-        frame.names[node].length > 28 ? `${frame.names[node].slice(0, 27)}…` : frame.names[node];
-      Object.assign(context, { font: `bold 11px ${theme.font}`, fillStyle: theme.ink });
-      Object.assign(context, { strokeStyle: theme.paper, lineWidth: 4, lineJoin: "round" });
-      context.strokeText(name, x, y + size / 2 + 8);
-      context.fillText(name, x, y + size / 2 + 8);
-    }
+    Object.assign(context, { fillStyle: ink, textAlign: "center", textBaseline: "middle" });
+    this.paintName(context, node, x, y, (isEigen ? 0.8 : 0.96) * size);
     return size;
+  }
+
+  /** The whole name if the node has room for it, or else its short tag. */
+  paintName(context, node, x, y, room) {
+    const { font } = this.surface.theme;
+    for (let size = LARGEST_FONT; size >= SMALLEST_NAME_FONT && room > 24; size--) {
+      context.font = `${size}px ${font}`;
+      const lines = wrapped(context, this.stage.names[node], room, Math.floor(room / size / 1.15));
+      if (!lines) continue;
+      const top = y - ((lines.length - 1) * size * 1.15) / 2;
+      return lines.forEach((text, at) => context.fillText(text, x, top + at * size * 1.15));
+    }
+    const tag = this.stage.tags[node];
+    const size = Math.min(Math.floor((2 * room) / (0.55 * Math.max(tag.length, 2.5))) / 2, 13);
+    if (size < SMALLEST_FONT) return;
+    context.font = `${size}px ${font}`;
+    context.fillText(tag, x, y + 0.5, room);
   }
 
   /** The hovered node, with every edge that is shown for it. */
   highlight(context) {
-    const {
-      frame,
-      pixels,
-      surface: { theme },
-    } = this;
-    const node = this.pointed ?? this.tip.node;
-    if (this.pointed === null) this.tooltip.hide();
-    if (node === undefined || node >= frame.leaders.length) return;
+    const { frame, pixels, highlighted: node } = this;
+    this.explain((at) => placeOf(pixels, at));
+    if (node === null) return;
     const neighbours = new Set();
-    context.strokeStyle = theme.ink;
+    context.strokeStyle = this.surface.theme.ink;
     frame.edges.forEach((end, at) => {
       if (end !== node) return;
       this.paintEdge(context, at >> 1);
       neighbours.add(frame.edges[at ^ 1]);
     });
     for (const neighbour of neighbours) this.paintNode(context, neighbour);
-    const size = this.paintNode(context, node);
-    ring(
-      context,
-      placeOf(pixels, node),
-      size * (frame.leaders[node] === node ? 0.5 : 0.7) + 3,
-      theme.accent,
-    );
-    if (this.pointed === this.tip.node) this.tooltip.show(this.tip, placeOf(pixels, node));
+    const radius = this.paintNode(context, node) * (this.isEigen(node) ? 0.5 : 0.7) + 3;
+    ring(context, placeOf(pixels, node), radius, this.surface.theme.ink);
   }
 }
 
-/** Names that are all one stem and a number, such as "Question 12", go by the number. */
-function abridged(names) {
-  const stem = names[0]?.match(/^\D*/)[0];
-  const isNumbered = (name) => name.startsWith(stem) && /^\d+$/.test(name.slice(stem.length));
-  return stem && names.every(isNumbered) ? names.map((name) => name.slice(stem.length)) : names;
+/** Up to `most` lines no wider than `width`, with no word split, or null if there are none. */
+function wrapped(context, text, width, most) {
+  const lines = [""];
+  const fits = (words) => context.measureText(words.trim()).width <= width;
+  // Chinese and Japanese have no spaces, and may break after any character.
+  for (const word of text.split(/(?<=[\s_\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])/u)) {
+    if (fits(lines.at(-1) + word)) lines[lines.length - 1] += word;
+    else if (!fits(word) || lines.push(word) > most) return null;
+  }
+  return lines.map((words) => words.trim());
 }

@@ -243,3 +243,13 @@ function onGestures(surface, { hover, grab }) {
     element.focus({ preventScroll: true });
   };
 }
+
+/** Text on a patch of the page's colour, so that no line runs through it. */
+function plainText(context, { theme }, text, x, y) {
+  context.save();
+  Object.assign(context, { strokeStyle: theme.paper, lineWidth: 5, lineJoin: "round" });
+  context.setLineDash([]);
+  context.strokeText(text, x, y);
+  context.fillText(text, x, y);
+  context.restore();
+}

@@ -86,7 +86,7 @@ class ZPicture {
       context.strokeRect(x + 0.5, y + 0.5, across - 1, down - 1);
     });
     frame.run_hues.forEach((hue, at) => {
-      context.fillStyle = frame.palette[hue];
+      context.fillStyle = frame.palette.at(hue);
       context.globalAlpha = frame.run_opacities[at];
       context.fillRect(...this.rectangle(box(frame.runs, at), 1, THINNEST_ROW));
     });
@@ -98,15 +98,15 @@ class ZPicture {
       ? frame.block_names.map((name, at) => [name, name, box(frame.blocks, at)])
       : [
           [
-            `${frame.shape[1].toLocaleString("en")} targets j`,
-            `${frame.shape[0].toLocaleString("en")} rows i`,
+            `${frame.shape[1].toLocaleString("en")} targets j: who is stood for`,
+            `${frame.shape[0].toLocaleString("en")} rows i: who stands for them`,
             whole,
           ],
         ];
     for (const [below, beside, entries] of names) {
       const [x, y, across, down] = this.rectangle(entries);
       const fitted = (text, room) =>
-        context.measureText(text).width <= room ? text : text.slice(0, room / 8);
+        context.measureText(text).width <= room ? text : `${text.slice(0, room / 9)}…`;
       context.fillText(fitted(below, across), x + across / 2, height - 6);
       context.save();
       context.rotate(-TURN / 4);
@@ -136,44 +136,20 @@ class ZPicture {
 }
 
 function render({ model, el }) {
-  const status = new Status();
-  const channel = new Channel(model, el, status);
-  const orders = [
-    ["original", "original", "In the order of the data"],
-    ["cluster", "by cluster", "Each representative's targets together"],
-    ...(model.get("_frame").has_groups
-      ? [["groups", "by group", "Each known group together"]]
-      : []),
-  ];
-  const order = switchOf("Order of Z", orders, (value) => channel.change({ order: value }));
-  const nonzero = make("input", { type: "checkbox" });
-  nonzero.onchange = () => channel.change({ nonzero_only: nonzero.checked });
+  const heading = new Heading();
+  const channel = new Channel(model, el, heading);
   const picture = new ZPicture(channel.signal, (place) => channel.hover(place));
-  const toolbar = [
-    make("b", {}, "Z"),
-    order.element,
-    make("label.repsel-field", {}, nonzero, "nonzero rows"),
-  ];
-  const bar = make("div.repsel-bar", {}, ...toolbar);
-  takeOver(
-    el,
-    "repsel-z",
-    make("div.repsel-side", {}, bar, picture.surface.element, status.element),
-  );
-
-  return channel.start(
-    (frame) => {
-      const wanted = { ...frame, ...channel.ahead };
-      order.show(wanted.order);
-      nonzero.checked = wanted.nonzero_only;
-      picture.frame = frame;
-      picture.surface.repaint();
-    },
-    (tip) => {
-      picture.tip = tip;
-      picture.surface.rehighlight();
-    },
-  );
+  el.append(picture.surface.element, heading.element);
+  channel.watch("frame", (frame) => {
+    heading.show(frame);
+    picture.frame = frame;
+    picture.surface.repaint();
+  });
+  channel.watch("tip", (tip) => {
+    picture.tip = tip;
+    picture.surface.rehighlight();
+  });
+  return channel.start();
 }
 
 export default { render };
