@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+import unicodedata
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,9 +52,11 @@ def draw_sec(
 def draw_scene(scene: SECScene, ax: Axes) -> Axes:
     """Draw a scene on `ax`, without touching pyplot."""
     left, right, bottom, top = scene.bounds
-    if key := _reserve_key(scene, ax):
+    # Letters that cannot be drawn are replaced first, so that what is drawn still differs.
+    names, families = drawable(scene.names)
+    if key := _reserve_key(scene, names, ax):
         # The key needs the full height of the Axes, which must therefore keep their shape.
-        across, up = ax.get_position(original=True).size * ax.figure.bbox.size
+        across, up = _size_in_points(ax)
         right = left + max((right - left) / (1 - key.share), (top - bottom) * across / up)
         bottom = top - (right - left) * up / across
     ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
@@ -91,7 +94,7 @@ def draw_scene(scene: SECScene, ax: Axes) -> Axes:
     )
     for collection in (lines, boxes, circles):
         ax.add_collection(collection, autolim=False)
-    _label_nodes(scene, ax, unit, key)
+    _label_nodes(scene, names, families, ax, unit, key)
     if 0 < len(scene.legend) <= MAX_LEGEND:
         handles = [Patch(color=color) for color in scene.legend.values()]
         legend = ax.legend(
@@ -104,30 +107,35 @@ def draw_scene(scene: SECScene, ax: Axes) -> Axes:
     return ax
 
 
-def _reserve_key(scene: SECScene, ax: Axes) -> _Key | None:
+def _size_in_points(ax: Axes) -> np.ndarray:
+    return (
+        np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size) * 72 / ax.figure.dpi
+    )
+
+
+def _reserve_key(scene: SECScene, names: list[str], ax: Axes) -> _Key | None:
     """Room on the right for a list of tags and names, unless the nodes can hold their names."""
-    width, height = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+    width, height = _size_in_points(ax)
     left, right, bottom, top = scene.bounds
     unit = min(width / (right - left), height / (top - bottom))
-    if all(_fitted(name, unit * _BOX_ROOM) for name in scene.names):
+    if _fit_in_nodes(names, unit):
         return None
     length = int(height / (_KEY_FONT * _LINE_HEIGHT))
-    columns = math.ceil(len(scene.names) / max(length, 1))
-    letter = _KEY_FONT * _KEY_LETTER_WIDTH
+    columns = math.ceil(len(names) / max(length, 1))
+    letter = _KEY_FONT * (1 if any(map(_is_wide, names)) else _KEY_LETTER_WIDTH)
     letters = int(_KEY_SHARE * width / columns / letter) - MAX_TAG_LETTERS - 2
     if letters < _FEWEST_KEY_LETTERS or not length:
         return None
-    letters = min(letters, max(map(len, scene.names)))
+    letters = min(letters, max(map(len, names)))
     return _Key(columns, letters, columns * (letters + MAX_TAG_LETTERS + 2) * letter / width)
 
 
-def _label_nodes(scene: SECScene, ax: Axes, unit: float, key: _Key | None) -> None:
+def _label_nodes(
+    scene: SECScene, names: list[str], families: list[str], ax: Axes, unit: float, key: _Key | None
+) -> None:
     """Write each name inside its node, or else its tag, which the key explains."""
-    # Letters that cannot be drawn are replaced first, so that what is drawn still differs.
-    names, families = drawable(scene.names)
     style: dict[str, Any] = {"family": families, "zorder": 4, **AS_TYPED}
-    is_written = key is None and len(set(names)) == len(names)
-    is_written = is_written and all(_fitted(name, unit * _BOX_ROOM) for name in names)
+    is_written = key is None and _fit_in_nodes(names, unit)
     labels = names if is_written else tags(names)
     for label, (x, y), color in zip(labels, scene.positions, scene.colors, strict=True):
         if fitted := _fitted(label, unit * _BOX_ROOM):
@@ -151,10 +159,19 @@ def _label_nodes(scene: SECScene, ax: Axes, unit: float, key: _Key | None) -> No
             text.set(va="top", linespacing=1.1, in_layout=False)
 
 
+def _fit_in_nodes(names: list[str], unit: float) -> bool:
+    return len(set(names)) == len(names) and all(_fitted(n, unit * _BOX_ROOM) for n in names)
+
+
+def _is_wide(name: str) -> bool:
+    """Chinese and Japanese characters are square."""
+    return any(unicodedata.east_asian_width(letter) == "W" for letter in name)
+
+
 def _fitted(name: str, room: float) -> tuple[str, float] | None:
     """A name's lines and their font size in a square of `room` points, with no word split."""
     for size in np.arange(_LARGEST_FONT, _SMALLEST_FONT - 0.25, -0.5).tolist():
-        letters = int(room / size / _LETTER_WIDTH)
+        letters = int(room / size / (1 if _is_wide(name) else _LETTER_WIDTH))
         if letters >= 3 and len(name) <= letters * room / size:
             lines = textwrap.wrap(name, letters, break_long_words=False) or [""]
             if max(map(len, lines)) <= letters and len(lines) * size <= room:

@@ -41,7 +41,7 @@ def _users_names() -> dict[str, Any]:
 def _name_of(things: list[Any], names: dict[str, Any]) -> str | None:
     """A variable, or else an output's number. `_` will not do, since each cell changes it."""
     outputs = names.get("_oh", {})
-    candidates = [(name, value) for name, value in names.items() if not name.startswith("_")]
+    candidates = [(name, value) for name, value in names.items() if name[:1].isalpha()]
     candidates += [(f"Out[{count}]", value) for count, value in list(outputs.items())]
     return next((name for name, value in candidates if any(value is t for t in things)), None)
 

@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import wording
+from ..inputs.items import Items, caption
 from ..inputs.options import aligned
 from ..inputs.source import Source
 from ..plots.images import Images
+from ..plots.names import distinct
 from .wire import data_url
 
 MAX_LETTERS = 400
 MAX_LISTED = 60
 _THUMBNAIL_PIXELS = 128
-_NAMED_IN_HEADLINE = 12
+_NAMED_IN_HEADLINE, _HEADLINE_LETTERS = 12, 30
 # What an index may be called without saying what its items are.
 _NOT_NOUNS = {"id", "index", "key", "label", "level", "name", "no", "number", "title", "unnamed"}
 
@@ -47,7 +50,9 @@ class Noun(NamedTuple):
 def headline(count: int, total: int, who: Noun, whom: Noun, names: list[str]) -> dict[str, str]:
     """The answer in a line, such as "5 questions stand for 25", and the first few by name."""
     others = f"{total:,}" if who == whom else whom.counted(total)
-    named = ", ".join(names[:_NAMED_IN_HEADLINE]) + ", …" * (count > _NAMED_IN_HEADLINE)
+    named = ", ".join(distinct(names[:_NAMED_IN_HEADLINE], _HEADLINE_LETTERS)) + ", …" * (
+        count > _NAMED_IN_HEADLINE
+    )
     return {
         "headline": f"{who.counted(count)} {'stands' if count == 1 else 'stand'} for {others}",
         "named": named and f": {named}",
@@ -61,21 +66,23 @@ class Cards:
         self.images = None if images is None else Images(images, source)
         self.texts = None
         if texts is not None:
+            texts, rows = source.column(texts, "texts", per_row=True), source.rows
             texts = np.array(texts, dtype=object) if isinstance(texts, list | tuple) else texts
-            self.texts = list(aligned(texts, "texts", source.costs.shape[0], source.row_index))
+            self.texts = list(
+                aligned(texts, "texts", source.costs.shape[0], rows.index, rows.names)
+            )
         self._source = source
         self.card = lru_cache(maxsize=512)(self._card)
-        kind = "point" if source.features is not None and source.row_index is None else "item"
-        kind = "text" if texts is not None else "image" if images is not None else kind
-        chooser, chosen_for = (kind, kind) if source.same_items else ("candidate", "target")
-        self.row_noun = Noun.of(getattr(source.row_index, "name", None), chooser)
-        self.target_noun = Noun.of(getattr(source.target_index, "name", None), chosen_for)
+        kind = "text" if texts is not None else "image" if images is not None else _kind(source)
+        chooser, chosen_for = (kind, kind) if source.same_items else ("candidate", _kind(source))
+        self.row_noun = Noun.of(getattr(source.rows.labels, "name", None), chooser)
+        self.target_noun = Noun.of(getattr(source.targets.labels, "name", None), chosen_for)
 
     def name(self, row: int) -> str:
-        return name_of(self._source.row_index, row)
+        return name_of(self._source.rows, row)
 
     def target_name(self, target: int) -> str:
-        return name_of(self._source.target_index, target)
+        return name_of(self._source.targets, target)
 
     def matching(self, words: str) -> list[int]:
         """The rows whose name or text has these words in any case, exact names first."""
@@ -97,14 +104,22 @@ class Cards:
         return card
 
 
-def name_of(index: Any, position: int) -> str:
-    return f"#{position}" if index is None else shortened(index[position])
+def _kind(source: Source) -> str:
+    if source.reader is None:
+        return "item" if source.same_items else "target"
+    if source.reader.name in ("geo", "haversine"):
+        return "place"
+    return "row" if source.targets.is_table else "item" if source.targets.has_captions else "point"
+
+
+def name_of(items: Items, position: int) -> str:
+    [shown] = items.shown_at(np.array([position]))
+    return shortened(caption(shown)) if items.has_captions else f"#{shown}"
 
 
 def shortened(text: Any) -> str:
     """Text that is safe to send: of bounded length, and with no half of a surrogate pair."""
-    text = str(text).encode(errors="replace").decode()
-    return text if len(text) <= MAX_LETTERS else text[: MAX_LETTERS - 1] + "…"
+    return wording.shortened(str(text).encode(errors="replace").decode(), MAX_LETTERS)
 
 
 def checked_position(value: Any, count: int) -> int:

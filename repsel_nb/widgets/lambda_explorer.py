@@ -9,6 +9,8 @@ from ipywidgets import HTML, Checkbox, DOMWidget, Dropdown, FloatText, IntText, 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..arrays import Ints
+from ..inputs.items import Items, caption
 from ..plots.draw_selection import draw_points
 from ..selection.extremes import is_large
 from .call import call_for
@@ -23,7 +25,7 @@ from .still import Picture
 from .wire import module
 
 # Each program's name, its arguments, and what it means for the answer.
-PROGRAMS = {
+PROGRAMS: dict[str, tuple[Changes, str]] = {
     "q = ∞": ({"q": math.inf, "hard": False}, "A row of Z costs λ times its largest share."),
     "q = 2": ({"q": 2, "hard": False}, "A row of Z costs λ times its length, so rows share more."),
     "0/1": ({"q": math.inf, "hard": True}, "Each representative costs λ, and none shares an item."),
@@ -46,7 +48,7 @@ class LambdaExplorer(Live):
         As in `select`. The explorer opens on what `select` returns for them.
     coords, images, groups
         As in `plot`. With `groups`, the slider also has Theorem 2's thresholds.
-    texts : one string per row, optional
+    texts : one string per row, or the name of a column, optional
         Shown in the list and on hovering.
     theory : bool
         Whether to show the choice of program, the theorems' thresholds and the objective.
@@ -97,7 +99,7 @@ class LambdaExplorer(Live):
         theory: bool = False,
         **select_arguments: Any,
     ) -> None:
-        state = LambdaState.opening(data, coords, groups, theory, **select_arguments)
+        state = LambdaState.opening(data, coords, groups, texts, theory, **select_arguments)
         self._cards = Cards(state.selection.source, images, texts)
         self._owners: list[Any] = [self]  # What the user may have a name for.
         super().__init__(state)
@@ -115,11 +117,15 @@ class LambdaExplorer(Live):
     def to_csv(self, path: File) -> None:
         """Write each item's representative, as Save table does."""
         state = self._state
-        table = state.selection.to_frame()
-        table.insert(0, "item", pd.Series(list(table.index), table.index, object))
+        table, source = state.selection.to_frame(), state.selection.source
+        leaders = pd.Series(
+            [*_labels(source.rows, state.selection.representatives), ""], dtype=object
+        )
+        table["representative"] = leaders.to_numpy()[state.selection.labels]
+        table.insert(0, "item", _labels(source.targets, np.arange(len(table))))
         if state.groups:
             table["group"] = np.array(state.groups.names, object)[state.groups.codes]
-        if self._cards.texts is not None and state.selection.source.same_items:
+        if self._cards.texts is not None and source.same_items:
             table["text"] = self._cards.texts
         write_csv(table, path)
 
@@ -159,7 +165,7 @@ class LambdaExplorer(Live):
         controls.bind(program, _program_of, lambda name: PROGRAMS[name][0] | {"k": None})
         controls.follow(by_group.layout, "display", lambda state: None if state.groups else "none")
         meaning = controls.follow(HTML(), "value", lambda state: PROGRAMS[_program_of(state)][1])
-        undo = {"keep": [], "ban": []}
+        undo: Changes = {"keep": [], "ban": []}
         return [
             bar(count, lam, find, by_group, theory, self._stop_button(controls)),
             controls.folded(lambda state: state.theory, program, meaning),
@@ -215,3 +221,8 @@ class LambdaExplorer(Live):
 
 def _program_of(state: LambdaState) -> str:
     return "0/1" if state.hard else "q = 2" if state.is_curved else "q = ∞"
+
+
+def _labels(items: Items, positions: Ints) -> list[Any]:
+    """Names as text, and row numbers as numbers."""
+    return [caption(item) if items.has_captions else item for item in items.shown_at(positions)]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..inputs.numbers import as_numbers, is_pandas
-from ..inputs.source import MetricLike
 from ..plots.groups import Groups, read_groups
 from ..plots.layout import place_items
 from ..plots.palette import HueMemory
@@ -20,6 +19,7 @@ from ..selection.session import Solve, warned
 from ..wording import percent
 from .strip import Axis, Strip, axis_of
 
+READING = ("metric", "features", "candidates")
 OPTIONS = ("weights", "row_costs", "keep", "ban", "outlier_cost")
 COLOR_BY = ("representative", "groups")
 
@@ -27,7 +27,7 @@ COLOR_BY = ("representative", "groups")
 @dataclass(frozen=True, eq=False)
 class LambdaState:
     data: Any
-    metric: MetricLike
+    reading: dict[str, Any]  # the arguments of `select` that say how to read `data`
     groups: Groups | None
     is_movable: bool  # whether the points on screen are the data itself
     session: Session
@@ -52,25 +52,28 @@ class LambdaState:
 
     @classmethod
     def opening(
-        cls, data: Any, coords: Any, groups: Any, theory: bool, **arguments: Any
+        cls, data: Any, coords: Any, groups: Any, texts: Any, theory: bool, **arguments: Any
     ) -> "LambdaState":
         """What `select` returns for these arguments."""
-        unknown = set(arguments) - {"metric", *OPTIONS, *(f.name for f in fields(Request))}
+        unknown = set(arguments) - {*READING, *OPTIONS, *(f.name for f in fields(Request))}
         if unknown:
             raise TypeError(f"{min(unknown)!r} is not an argument of explore or of select.")
-        metric = arguments.pop("metric", None)
+        reading = {name: arguments.pop(name, None) for name in READING}
         options = {name: arguments.pop(name, None) for name in OPTIONS}
-        request, session = Request(**arguments), Session.of(data, metric, **options).detached()
+        request = Request(**arguments)
+        session = Session.of(data, **reading, set_aside=[groups, texts], **options).detached()
         source = session.problem.source
+        if source.reader and str in (type(groups), type(texts)) and reading["features"] is None:
+            # `select` has no groups or texts, and would compare those columns too.
+            left_out = source.reader.left_out
+            reading["features"] = [name for name in source.reader.columns if name not in left_out]
         classes, layout = read_groups(groups, source), place_items(source, coords)
-        is_flat = isinstance(source.features, np.ndarray) and source.features.shape[1:] == (2,)
-        is_flat = is_flat and coords is None and not layout.caption
-        is_movable = is_flat and not is_large(session.problem)
+        is_movable = layout.is_data and not is_large(session.problem)
         selection = warned(session.answer(request), request)
         hue_memory = HueMemory()
         state = cls(
-            data=_own_copy(source.features, data) if is_movable else data,
-            metric=metric,
+            data=_own_copy(layout.xy, data) if is_movable else data,
+            reading=reading,
             groups=classes,
             is_movable=is_movable,
             session=session,
@@ -104,7 +107,8 @@ class LambdaState:
     @property
     def theorems_apply(self) -> bool:
         """They know of weights, but of no other option."""
-        return not (self.arguments.keys() & OPTIONS) - {"weights"}
+        others = (self.arguments.keys() & OPTIONS) - {"weights"}
+        return not (others or self.session.problem.incomplete.any())
 
     @property
     def progress(self) -> str:
@@ -127,7 +131,7 @@ class LambdaState:
         given = {f.name: getattr(request, f.name) for f in fields(request)}
         given = {name: value for name, value in given.items() if value != getattr(Request, name)}
         given |= options | {"keep": self.keep or None, "ban": self.ban or None}
-        given = {"metric": self.metric} | given
+        given = self.reading | given
         return {name: value for name, value in given.items() if value is not None}
 
     def changed(self, changes: dict[str, Any]) -> "LambdaState":
@@ -182,8 +186,8 @@ class LambdaState:
         if points.shape != self.data.shape:
             raise ValueError(f"data must keep its shape {self.data.shape}, not {points.shape}.")
         data = _own_copy(points, self.data)
-        session = Session.of(data, self.metric, **self.session.options)
-        scene = replace(self.scene, layout=place_items(session.problem.source, data))
+        session = Session.of(data, **self.reading, **self.session.options)
+        scene = replace(self.scene, layout=place_items(session.problem.source))
         state = replace(self, data=data, session=session, scene=scene, axes={}, strips={})
         state.axes[self.is_curved] = state._new_axis(self.axis)
         return state
@@ -200,7 +204,7 @@ def _recolored(scene: PointsScene, memory: HueMemory) -> PointsScene:
 
 def _named_rows(session: Session) -> dict[str, Any]:
     problem = session.problem
-    masks = {"keep": problem.kept, "ban": problem.banned}
+    masks = {"keep": problem.kept, "ban": problem.banned & ~problem.incomplete}
     return {name: problem.source.row_names(np.flatnonzero(mask)) for name, mask in masks.items()}
 
 

@@ -181,8 +181,8 @@ class Live(Pictured):
         with self._lock, ExitStack() as later, suppress(Exception), self._errors_shown(later):
             try:
                 new = self._state.advanced(seconds)
-            except BaseException:  # That solve cannot go on, so its drafts are withdrawn.
-                self._adopt(self._settled, later, self.error)
+            except BaseException as error:  # That solve cannot go on, so its drafts are withdrawn.
+                self._adopt(self._settled, later, _words_for(error))
                 raise
             self._adopt(new, later, self.error)
 
@@ -226,7 +226,7 @@ class Live(Pictured):
         except BaseException as error:
             self._is_stopped |= isinstance(error, KeyboardInterrupt) and self._is_running
             self._controls.show(self._state)
-            later.callback(self._publish, str(error) or type(error).__name__)
+            later.callback(self._publish, _words_for(error))
             raise
 
     def _publish(self, error: str) -> None:
@@ -260,6 +260,10 @@ class Live(Pictured):
             self._canvas.tip = {} if hovering is None else self._describe(hovering)
         except ValueError:  # The picture has changed, and that item has left it.
             self.hovering = None
+
+
+def _words_for(error: BaseException) -> str:
+    return str(error) or type(error).__name__
 
 
 def _differ(before: Any, after: Any) -> bool:

@@ -36,7 +36,7 @@ def frame_of(state: SECState, node_tags: list[str]) -> dict[str, Any]:
     fills, shades = np.unique(scene.colors, return_inverse=True)
     sizes = np.bincount(labels[labels >= 0], minlength=len(heads))
     largest = heads[np.argsort(-sizes, kind="stable")[:MAX_LISTED]].tolist()
-    names = distinct([shortened(scene.names[node]) for node in largest], _TITLE_LETTERS)
+    names = [shortened(scene.names[node]) for node in largest]
     return {
         **headline(len(heads), int(sizes.sum()), noun, noun, names),
         "detail": _detail(state),
@@ -123,7 +123,7 @@ def _roster(state: SECState, largest: list[int], count: int) -> dict[str, Any]:
 def _answers(state: SECState, node_tags: list[str]) -> dict[str, Any]:
     """Those of the focused item and its members. If some must go, its own blanks go first."""
     scene, members, others = state.scene, state.member_positions, state.noun_of(1 - state.axis)
-    nodes = [state.focused, *members[:MAX_MEMBERS].tolist()]
+    nodes: list[Any] = [state.focused, *members[:MAX_MEMBERS].tolist()]
     answers = state.answers_of(nodes)
     is_own, answered = answers[[0]].toarray()[0] != 0, np.unique(answers.indices)
     room = min(MAX_ANSWERS, MAX_CELLS // len(nodes))

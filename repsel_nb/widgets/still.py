@@ -49,7 +49,7 @@ class Pictured(Box):
 
     def open(self) -> None:
         if self.comm is None:
-            vars(self).pop("_repr_mimebundle_", None)  # `close` has hidden it.
+            self.__dict__.pop("_repr_mimebundle_", None)  # `close` has hidden it.
             self.layout.open()
             self.children = self._build()
             track(self)

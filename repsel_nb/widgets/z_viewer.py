@@ -153,7 +153,7 @@ class ZViewer(Live):
         return {
             "top": next(iter(np.flatnonzero(scene.rows == row).tolist()), None),
             "left": int(np.argmax(scene.columns == target)),
-            "name": f"{name_of(source.row_index, row)} for {name_of(source.target_index, target)}",
+            "name": f"{name_of(source.rows, row)} for {name_of(source.targets, target)}",
             "lines": [
                 f"z = {selection.Z[row, target]:.3g}",
                 f"d = {cost:.4g}" if cost < np.inf else "d = ∞ (forbidden)",

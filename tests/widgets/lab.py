@@ -187,6 +187,13 @@ class Lab(View):
         assert result["status"] == "ok", result
         return json.loads(bytes.fromhex(result["data"]["text/plain"].strip("'")))
 
+    def wait_until(self, expression, value):
+        """For a change by an ipywidget, of which the canvas hears nothing until it is answered."""
+        deadline = time.monotonic() + PATIENCE
+        while self.value(expression) != value:
+            assert time.monotonic() < deadline, f"{expression} never became {value}"
+            self.page.wait_for_timeout(50)
+
     def set_theme(self, name):
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")
         self.page.wait_for_selector(f"[data-jp-theme-name='JupyterLab {name}']", state="attached")

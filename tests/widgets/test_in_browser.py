@@ -2,12 +2,25 @@
 
 import networkx
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from scipy import ndimage
 
 from repsel_nb.plots.palette import PALETTE
 
+from .gestures import (
+    blobs,
+    click,
+    drag,
+    enter,
+    graph_colors,
+    handle,
+    on_page,
+    points,
+    representatives,
+    rows_of_z,
+    slide,
+)
 from .lab import pixels
 
 # Three points on the left and four on the right, around representatives 1 and 4.
@@ -15,65 +28,12 @@ POINTS = """
 X = np.array([[0, 0], [1, 1], [2, 2.5], [10, 0], [11, 1], [12, 2.5], [12.5, 0]])
 groups = list("aaabbbb")
 """
-EXPLORE = POINTS + "view = rs.explore(X, metric='euclidean', groups=groups, lam=5)\nview"
-SEC = "Y = rs.datasets.make_gradebook(24, 30, 3)[0]\nview = rs.explore_sec(Y, k=3)\nview"
-
-
-def blobs(surface, layer, color=None, depth=2):
-    """The centres (x, y) of the solid patches of one colour, or of any, from left to right."""
-    picture = pixels(surface.locator("canvas").nth(layer))
-    is_solid = picture[..., 3] > 190
-    if color:
-        is_solid &= (abs(picture[..., :3] - list(bytes.fromhex(color[1:]))) < 12).all(axis=2)
-    patches, count = ndimage.label(ndimage.binary_erosion(is_solid, iterations=depth))
-    return sorted(
-        (x, y) for y, x in ndimage.center_of_mass(patches > 0, patches, range(1, count + 1))
-    )
-
-
-def points(output, color=None):
-    return blobs(output.locator(".repsel-points"), 0, color)
-
-
-def representatives(output):
-    return blobs(output.locator(".repsel-points"), 1, depth=5)
-
-
-def rows_of_z(output):
-    """The centres of the stretches of large entries."""
-    return blobs(output.locator(".repsel-matrix"), 0, depth=1)
-
-
-def on_page(surface, place):
-    box = surface.bounding_box()
-    return box["x"] + place[0], box["y"] + place[1]
-
-
-def drag(lab, start, end, steps=12):
-    lab.page.mouse.move(*start)
-    lab.page.mouse.down()
-    lab.page.mouse.move(*end, steps=steps)
-    lab.page.mouse.up()
-    lab.page.mouse.move(0, 0)
-    lab.settle()
-
-
-def slide(lab, slider, share):
-    box = slider.bounding_box()
-    middle = box["width"] / 2, box["height"] / 2
-    drag(lab, on_page(slider, middle), on_page(slider, (1 + share * (box["width"] - 2), middle[1])))
-
-
-def click(lab, surface, place):
-    lab.page.mouse.click(*on_page(surface, place))
-    lab.page.mouse.move(0, 0)
-    lab.settle()
-
-
-def enter(lab, field, text):
-    field.fill(text)
-    field.press("Enter")
-    lab.settle()
+EXPLORE = (
+    POINTS + "view = rs.explore(X, metric='euclidean', groups=groups, lam=5, theory=True)\nview"
+)
+SEC = (
+    "Y = rs.datasets.make_gradebook(24, 30, 3)[0]\nview = rs.explore_sec(Y, k=3, theory=True)\nview"
+)
 
 
 def test_the_slider_goes_from_every_point_to_one_and_z_follows(lab):
@@ -90,6 +50,7 @@ def test_the_slider_goes_from_every_point_to_one_and_z_follows(lab):
         assert lab.value("view.lam") == float(slider.get_attribute("aria-valuetext"))
     expect(output.get_by_text("42.9% of the mass")).to_be_visible()
     expect(output.locator(".repsel-call")).to_have_text(lab.value("view.call"))
+    assert lab.value(f"{output.locator('.repsel-call').inner_text()}.names") == [3]
 
 
 def test_the_strip_shows_the_plateau_and_moves_the_slider(lab):
@@ -97,51 +58,57 @@ def test_the_strip_shows_the_plateau_and_moves_the_slider(lab):
     strip = output.locator(".repsel-strip")
     lab.page.wait_for_function(
         """canvas => {
-            const row = canvas.getContext("2d").getImageData(0, 64, canvas.width, 1).data;
-            return row.filter((alpha, at) => at % 4 === 3 && alpha > 35).length > canvas.width / 2;
+            const row = canvas.getContext("2d").getImageData(0, 23, canvas.width, 1).data;
+            return row.filter((alpha, at) => at % 4 === 3 && alpha > 20).length > canvas.width / 2;
         }""",
         arg=strip.locator("canvas").first.element_handle(),
     )
-    click(lab, strip, (3, 90))
+    click(lab, strip, (45, 50))
     assert len(representatives(output)) == 7
 
 
-def test_switches_fields_and_python_all_redraw(lab):
+def test_the_ipywidgets_and_python_all_redraw(lab):
     output = lab.show(EXPLORE)
     for label, state in [("q = 2", [2, False]), ("0/1", [np.inf, True])]:
-        output.get_by_role("radio", name=label).click()
-        lab.settle()
-        assert lab.value("[view.selection.q, view.selection.hard]") == state
-    enter(lab, output.get_by_label("Exactly this many"), "4")
+        output.get_by_label("Program").select_option(label)
+        lab.wait_until("[view.selection.q, view.selection.hard]", state)
+    enter(lab, output, "How many", "4", "4 points stand for 7")
     assert len(representatives(output)) == 4
     lab.value("0", after="view.update(lam=500, hard=False)")
-    expect(output.get_by_label("lambda as a number")).to_have_value("500")
-    expect(output.get_by_role("radio", name="q = ∞")).to_be_checked()
+    expect(output.get_by_label("or price λ")).to_have_value("500")
+    expect(output.get_by_label("Program")).to_have_value("q = ∞")
     lab.settle()
     assert len(representatives(output)) == 1
-    enter(lab, output.get_by_label("lambda as a number"), "5")
-    output.get_by_role("radio", name="groups", exact=True).click()
+    enter(lab, output, "or price λ", "5", "2 points stand for 7")
+    output.get_by_label("Colour by group").check()
+    expect(output.get_by_text("in the colour of its group")).to_be_visible()
     lab.settle()
     assert (len(points(output, PALETTE[0])), len(points(output, PALETTE[1]))) == (3, 4)
 
 
-def test_an_error_is_shown_and_the_explorer_goes_on(lab):
-    output = lab.show(EXPLORE)
-    enter(lab, output.get_by_label("Exactly this many"), "99")
-    expect(output.get_by_role("alert")).to_contain_text("k=99")
-    assert len(representatives(output)) == 2
-    enter(lab, output.get_by_label("lambda as a number"), "0.1")
-    expect(output.get_by_role("alert")).to_have_count(0)
-    assert len(representatives(output)) == 7
+def test_on_a_laptop_an_error_the_count_and_the_list_are_in_view_with_the_slider(lab):
+    size = lab.page.viewport_size
+    lab.page.set_viewport_size({"width": 1366, "height": 650})
+    try:
+        output = lab.show(EXPLORE)
+        enter(lab, output, "How many", "99", "k=99")
+        output.locator(".repsel-heading").first.evaluate("heading => heading.scrollIntoView()")
+        for part in ("error", "answer", "range", "item >> nth=1", "points"):
+            expect(output.locator(f".repsel-{part}").first).to_be_in_viewport(ratio=0.99)
+        assert len(representatives(output)) == 2
+        enter(lab, output, "or price λ", "0.1", "7 points stand")
+        expect(output.get_by_role("alert")).to_have_count(0)
+    finally:
+        lab.page.set_viewport_size(size)
 
 
-def test_a_drag_over_a_stuck_solver_shows_busy_and_builds_no_queue(lab):
+def test_a_drag_over_a_stuck_kernel_shows_busy_and_builds_no_queue(lab):
     output = lab.show(EXPLORE)
     stuck = """
 import threading
 gate, heard = threading.Event(), []
-view.explorer.observe(lambda change: gate.wait(), "busy")
-view.explorer.on_msg(lambda _, message, buffers: heard.append(message["type"]))
+view.observe(lambda change: gate.wait(), "lam")
+view.explorer._canvas.on_msg(lambda _, message, buffers: heard.append(message["type"]))
 """
     lab.value("0", after=stuck)
     slider = output.get_by_role("slider", name="lambda")
@@ -150,10 +117,9 @@ view.explorer.on_msg(lambda _, message, buffers: heard.append(message["type"]))
     assert float(slider.get_attribute("aria-valuetext")) < 2
     slider.press("End")
     expect(output.get_by_text("Solving…")).to_be_visible()
-    assert 1 <= lab.value("heard.count('change')") <= 2
     lab.value("0", after="gate.set()")
     lab.settle()
-    assert lab.value("heard.count('change')") <= 3
+    assert lab.value("heard.count('change')") == 2
     assert len(representatives(output)) == 1
 
 
@@ -167,14 +133,33 @@ def test_clicks_keep_ban_and_undo(lab):
     assert lab.value("view.keep") == [6]
     assert representatives(output)[-1] == pytest.approx(places[6], abs=2)
     click(lab, surface, places[6])
-    output.get_by_role("button", name="Clear 0 kept, 1 banned").click()
+    output.get_by_role("button", name="Undo keep and ban").click()
+    lab.wait_until("view.ban", [])
+    expect(output.get_by_role("listitem")).to_have_count(2)
     lab.settle()
     assert np.allclose(representatives(output), [places[1], places[4]], atol=2)
 
 
+def test_an_item_is_found_and_kept_from_the_list_without_losing_the_focus(lab):
+    output = lab.show(EXPLORE)
+    output.get_by_placeholder("Find by name").fill("#6")
+    expect(output.get_by_role("listitem")).to_have_count(1)
+    keep = output.get_by_role("button", name="keep #6")
+    keep.press("Enter")
+    expect(output.get_by_role("listitem")).to_contain_text("#6kept")
+    expect(keep).to_be_focused()
+    assert lab.value("view.keep") == [6]
+    with lab.page.expect_download() as download:
+        output.get_by_role("button", name="Save table").click()
+    assert pd.read_csv(download.value.path()).representative[6] == 6
+
+
 def test_dragging_moves_a_point_or_its_group_and_lambda_c(lab):
     output = lab.show(EXPLORE)
-    surface, mark = output.locator(".repsel-points"), output.get_by_text("λc")
+    surface, mark = (
+        output.locator(".repsel-points"),
+        output.locator(".repsel-marks").get_by_text("λc"),
+    )
     before, (x, y) = float(mark.inner_text().split()[-1]), points(output)[2]
     drag(lab, on_page(surface, (x, y)), on_page(surface, (x + 100, y)))
     moved = np.array(lab.value("(view.data - X).tolist()"))
@@ -202,7 +187,7 @@ def test_hovering_in_either_view_highlights_the_other(lab):
     surface, matrix = output.locator(".repsel-points"), output.locator(".repsel-matrix")
     assert not pixels(matrix.locator("canvas").nth(1)).any()
     lab.page.mouse.move(*on_page(surface, points(output)[0]))
-    expect(surface.get_by_role("tooltip")).to_contain_text("represented by #1 at 1.414")
+    expect(surface.get_by_role("tooltip")).to_contain_text("represented by #1 at 1.41")
     assert lab.value("view.z_viewer.hovering") == [1, 0]
     lab.settle()
     marked = np.argwhere(pixels(matrix.locator("canvas").nth(1))[..., 3] > 190).mean(axis=0)
@@ -218,16 +203,11 @@ def test_hovering_in_either_view_highlights_the_other(lab):
     assert ((around[..., :3].max(axis=2) < 60) & (around[..., 3] > 190)).any()
 
 
-def test_the_keyboard_reaches_points_and_switches(lab):
+def test_the_keyboard_reaches_the_points_and_z(lab):
     output = lab.show(EXPLORE)
-    output.get_by_role("radio", name="q = ∞").press("ArrowRight")
-    lab.settle()
-    assert lab.value("view.q") == 2
-    output.get_by_role("radio", name="q = 2").press("ArrowLeft")
-    lab.settle()
     surface = output.locator(".repsel-points")
     surface.press("ArrowLeft")
-    expect(surface.get_by_role("tooltip")).to_contain_text("#4represents 4 points")
+    expect(surface.get_by_role("tooltip")).to_contain_text("#4stands for 4 points")
     surface.press("Enter")
     expect(surface.get_by_role("tooltip")).to_contain_text("Banned")
     surface.press("Shift+ArrowUp")
@@ -243,7 +223,8 @@ def test_labels_appear_as_typed_beside_their_images(lab):
         POINTS + f"rs.LambdaExplorer(pd.DataFrame(X, [0, {name!r}, *range(5)]), k=2, "
         f"metric='euclidean', texts=[{text!r}] * 7, images=np.full((7, 4, 4, 3), [1.0, 0, 0]))"
     )
-    expect(output.locator(".repsel-card")).to_have_text([f"3{text}", f"4{text}"])
+    expect(output.locator(".repsel-name")).to_have_text([text, text])
+    expect(output.get_by_role("status")).to_contain_text(name)
     surface = output.locator(".repsel-points")
     lab.page.mouse.move(*on_page(surface, points(output)[0]))
     expect(surface.get_by_role("tooltip")).to_contain_text(f"{text}represented by {name}")
@@ -262,10 +243,12 @@ def test_one_row_among_thousands_stays_visible_in_z(lab):
     assert len(rows_of_z(output)) == 2
     (left, _), (right, _) = rows_of_z(output)
     assert right - left == pytest.approx(matrix.bounding_box()["width"] / 2, abs=15)
-    output.get_by_role("radio", name="original").click()
+    output.get_by_role("combobox").select_option("as given")
+    lab.wait_until("_.order", "original")
     lab.settle()
     assert np.ptp([x for x, _ in rows_of_z(output)]) < 3
     output.get_by_label("nonzero rows").check()
+    lab.wait_until("_.nonzero_only", True)
     lab.settle()
     assert (pixels(matrix.locator("canvas").first)[..., 3] > 190).mean() > 0.8
 
@@ -286,57 +269,107 @@ def test_it_repaints_for_the_dark_theme(lab):
         lab.set_theme("Light")
 
 
-def graph_colors(output):
-    picture = pixels(output.locator(".repsel-graph canvas").first)
-    counts = [(picture == [*bytes.fromhex(c[1:]), 255]).all(axis=2).sum() for c in PALETTE[:-1]]
-    return sum(count > 100 for count in counts)
-
-
-def test_each_sec_slider_redraws_the_graph(lab):
+def test_each_sec_control_redraws_the_graph(lab):
     output = lab.show(SEC)
     assert graph_colors(output) == 3
-    output.get_by_role("slider", name="Number of eigen-items").press("ArrowRight")
+    handle(output, "How many").press("ArrowRight")
+    expect(output.get_by_role("status")).to_contain_text("4 questions stand")
     lab.settle()
-    assert graph_colors(output) == lab.value("len(view.fit.eigen_columns)") == 4
+    assert graph_colors(output) == 4
 
-    def ink():
+    def ink_after(label, key, trait):
+        before = lab.value(f"view.{trait}")
+        handle(output, label).press(key)
+        lab.wait_until(f"view.{trait} != {before} and not view.busy", True)
+        lab.settle()
         return pixels(output.locator(".repsel-graph canvas").first)[..., 3].sum()
 
-    slide(lab, output.get_by_role("slider", name="Weakest edge"), 1)
-    few_edges = ink()
-    slide(lab, output.get_by_role("slider", name="Weakest edge"), 0)
-    all_edges = ink()
-    assert all_edges > few_edges
-    slide(lab, output.get_by_role("slider", name="gamma"), 1)
-    assert lab.value("view.gamma") > 3
-    assert ink() != all_edges
-    slide(lab, output.get_by_role("slider", name="lambda"), 1)
-    assert (graph_colors(output), lab.value("view.k")) == (0, None)
-    output.get_by_role("radio", name="Learners").click()
-    expect(output.get_by_role("status")).to_contain_text("eigen-rows of 24")
+    few_edges = ink_after("Weakest line", "End", "cutoff")
+    all_edges = ink_after("Weakest line", "Home", "cutoff")
+    assert few_edges < all_edges != ink_after("γ", "End", "gamma")
+    output.get_by_label("Let λ decide").check()
+    lab.wait_until("view.k", None)
+    ink_after("λ", "End", "lam")
+    assert graph_colors(output) == 0
 
 
-def test_clicking_an_eigen_item_lists_its_members_and_the_graph_downloads(lab):
+def test_a_change_of_side_resets_the_zoom(lab):
+    output = lab.show(SEC)
+    surface = output.locator(".repsel-graph")
+    before = pixels(surface.locator("canvas").first)
+    surface.press("+")
+    for side, noun in [("Learners", "learners"), ("Questions", "questions")]:
+        output.get_by_role("button", name=side).click()
+        expect(output.get_by_role("status")).to_contain_text(f"3 {noun} stand")
+    lab.settle()
+    assert np.array_equal(pixels(surface.locator("canvas").first), before)
+
+
+def test_zoomed_in_a_box_holds_its_whole_name(lab):
+    output = lab.show(SEC.replace("[0]\n", "[0].add_prefix('Long division ')\n"))
+    surface = output.locator(".repsel-graph")
+    surface.locator("canvas").first.evaluate(
+        "canvas => { window.written = []; canvas.getContext('2d').fillText = t => written.push(t) }"
+    )
+    for key in ["ArrowRight", "+", "+", "+"]:
+        surface.press(key)
+    lab.settle()
+    assert [text for text in lab.page.evaluate("written") if text in ("Long", "Long division")]
+
+
+def test_clicking_an_eigen_item_shows_labelled_answers_and_the_graph_downloads(lab):
     output = lab.show(SEC.replace("[0]\n", "[0].add_prefix('<b>$a_')\n"))
     surface = output.locator(".repsel-graph")
-    centre = np.argwhere(
-        (pixels(surface.locator("canvas").first) == [*bytes.fromhex(PALETTE[0][1:]), 255]).all(
-            axis=2
-        )
-    ).mean(axis=0)[::-1]
+    color = [*bytes.fromhex(PALETTE[0][1:]), 255]
+    places = np.argwhere((pixels(surface.locator("canvas").first) == color).all(axis=2))
+    centre = places.mean(axis=0)[::-1]
     place = min(blobs(surface, 0, depth=12), key=lambda at: np.hypot(*(at - centre)))
     lab.page.mouse.move(*on_page(surface, place))
     expect(surface.get_by_role("tooltip")).to_contain_text("<b>$a_Q")
     click(lab, surface, place)
-    focus, *members = names = lab.value("[view.focus, *view.members.index]")
-    expect(output.locator(".repsel-member span:first-child")).to_have_text(names)
-    strip = pixels(output.locator(".repsel-member canvas").nth(1))
-    assert (strip == [0, 114, 178, 255]).all(axis=2).sum() == lab.value(f"Y[{members[0]!r}].sum()")
+    focus, member, *_ = names = lab.value("[view.focus, *view.members.index]")
+    expect(output.locator("tbody th")).to_have_text(names)
+    expect(output.locator("thead span")).to_have_text(lab.value("list(Y.index)"))
+    for learner, answer in lab.value(f"Y[{member!r}].dropna().head(4).to_dict()").items():
+        cell = output.get_by_title(f"{member}, {learner}: ")
+        expect(cell).to_have_text("✓" if answer else "✗")
     assert graph_colors(output) == 1
 
+    close = output.get_by_role("button", name=f"answers {focus}", exact=True)
+    close.press("Enter")
+    expect(output.locator("table")).to_have_count(0)
+    expect(close).to_be_focused()
     with lab.page.expect_download() as download:
-        output.get_by_role("button", name="GraphML").click()
+        output.get_by_role("button", name="Save GraphML").click()
     assert networkx.read_graphml(download.value.path()).nodes[focus]["is_eigen"]
+
+
+def test_the_keyboard_reaches_the_items_in_no_cluster(lab):
+    output = lab.show(SEC.replace("k=3", "lam=1, gamma=8, sides='columns'"))
+    surface = output.locator(".repsel-graph")
+    surface.press("ArrowLeft")
+    expect(surface.get_by_role("tooltip")).to_contain_text("in no cluster")
+    surface.press("Enter")
+    expect(output.locator("tbody th")).to_have_count(
+        lab.value("int((view.fit.column_labels < 0).sum())")
+    )
+
+
+def test_progress_is_one_line_that_disappears(lab):
+    nested = """
+from repsel_nb.reporting import progress
+for _ in range(2):
+    for _ in progress(range(3), desc="Outer", delay=0, mininterval=0):
+        list(progress(range(50), desc="Inner", delay=0, mininterval=0))
+"""
+    output = lab.run(nested)
+    expect(output.locator(".jp-OutputArea-child")).to_have_count(1)
+    expect(output).to_have_text("")
+    assert output.bounding_box()["height"] < 10
+    lab.run("outer = progress(desc='Outer', delay=0)\ninner = progress(desc='Inner', delay=0)")
+    expect(output).to_contain_text("Outer")
+    expect(output).not_to_contain_text("Inner")
+    lab.run("inner.close(); outer.close()")
 
 
 def test_a_reopened_notebook_shows_a_picture_where_the_widget_was(lab):
@@ -351,3 +384,12 @@ def test_a_reopened_notebook_shows_a_picture_where_the_widget_was(lab):
     lab.wait_for_kernel()
     expect(output.locator("img:visible")).to_have_count(1)
     expect(output.get_by_text("model not found")).to_be_hidden()
+
+
+def test_after_a_restart_the_controls_are_off_and_say_what_to_do(lab):
+    """It comes last, since it ends the kernel that the others share."""
+    output = lab.show(EXPLORE)
+    lab.page.evaluate("() => jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(output.get_by_role("alert")).to_contain_text("Run this cell again")
+    expect(output.locator(":is(input, button, select):not([inert])")).to_have_count(0)
+    assert len(representatives(output)) == 2

@@ -276,7 +276,11 @@ def test_the_heading_and_the_list_speak_of_the_data():
     explorer = rs.LambdaExplorer(cities, metric="euclidean", k=2, keep=["Bari"], ban=["Bergen"])
     assert frame(explorer)["headline"] == "2 cities stand for 7"
     assert frame(explorer)["named"].startswith(": Bari, ")
-    assert listed(explorer)[::2] == [("Bari", "4", "kept"), ("Bergen", "", "banned")]
+    first, (second, _, _), last = listed(explorer)
+    assert (first, last) == (
+        ("Bari", "4", "kept"),
+        ("Bergen", "", f"banned, represented by {second}"),
+    )
     enter(explorer, "Find by name", " ROM")
     assert listed(explorer) == [(name, "", "represented by Bari") for name in ("Rome", "Roma Nord")]
     control(explorer, "Undo keep and ban").click()
@@ -335,3 +339,50 @@ def test_the_buttons_save_the_picture_and_a_table_whose_labels_stay_text():
     assert {(row["representative"], row["group"]) for row in rows} == {("'=1+1", "'+g")}
     assert (name, float(rows[3]["dissimilarity"])) == ("clusters.csv", 3)
     assert Image.open(io.BytesIO(saved(views, "Save picture")[1])).size == (2000, 880)
+
+
+TOWNS = pd.DataFrame(
+    {
+        "town": ["Oslo", "Bergen", "Tromsø", "Rome", "Naples", "Bari"],
+        "lat": [59.9, 60.4, 69.6, 41.9, 40.9, 41.1],
+        "lon": [10.8, 5.3, 19.0, 12.5, 14.3, 16.9],
+        "people": [700, 290, 78, 2750, 910, 316],
+        "land": ["NO", "NO", "NO", "IT", "IT", "IT"],
+        "motto": ["a", "b", "b", "d", "d", "d"],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"metric": "gower", "groups": "land", "texts": "motto", "weights": "people"},
+        {"metric": "gower", "features": {"lat": 2, "land": 1}, "groups": "land"},
+        {"metric": "geo", "weights": "people", "groups": "land"},
+        {"metric": "geo", "candidates": TOWNS.iloc[1:5], "groups": "land", "texts": "motto"},
+        {"metric": "euclidean", "features": ["lat", "lon"]},
+    ],
+)
+def test_tables_maps_and_candidates_are_shown_by_name_and_the_call_gives_their_answer(arguments):
+    views = rs.explore(TOWNS, k=2, **arguments)
+    views.find = "naples"
+    [found] = frame(views)["roster"]["items"]
+    first_row = canvas(views).stage["first_row"]
+    move(views, keep=[found["node"] - first_row])
+    views.update(find="", color_by="groups" if "groups" in arguments else "representative")
+    assert "Naples" in frame(views)["named"]
+    assert "Naples" in frame(views)["names"]
+    assert (" km from" in frame(views)["detail"]) == (arguments["metric"] == "geo")
+    again = eval(views.call)
+    assert (again.names, again.objective) == (views.selection.names, views.selection.objective)
+    table = pd.read_csv(io.BytesIO(saved(views, "Save table")[1]))
+    assert table.set_index("item").representative["Bari"] == "Naples"
+
+
+def test_rows_passed_over_for_their_blanks_are_not_listed_as_banned():
+    points = PLANE.copy()
+    points[0, 1] = np.nan
+    explorer = rs.LambdaExplorer(points, metric="nan_euclidean", k=2)
+    assert (explorer.ban, len(listed(explorer))) == ([], 2)
+    move(explorer, keep=[0], ban=[])
+    assert explorer.selection.names[0] == 0

@@ -113,13 +113,13 @@ def test_an_observer_that_raises_leaves_the_views_agreeing(whose, trait):
     views, heard = rs.explore(L, lam=1), []
     observed = getattr(views, whose, views)
     observed.observe(lambda _: 1 / 0, trait if observed.has_trait(trait) else "selection")
-    views.observe(heard.append, "k")
+    views.explorer.observe(heard.append, "q")
     with pytest.raises(ZeroDivisionError):
-        views.lam = 5
-    assert len(views.selection.names) == 2
-    enter(views, "How many", 3)
+        views.update(lam=5, q=2)
     assert views.z_viewer.selection is views.selection
-    assert (len(views.selection.names), len(heard), views.busy) == (3, 1, False)
+    move(views, lam=0.5)
+    assert views.z_viewer.selection is views.selection
+    assert (views.selection.lam, len(heard), views.busy) == (0.5, 1, False)
     assert views.z_viewer._canvas.frame["run_hues"] == frame(views)["hues"]
 
 

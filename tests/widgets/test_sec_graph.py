@@ -133,7 +133,7 @@ def test_sizes_are_those_of_the_fits_own_table(Y):
 
 
 def test_items_in_no_cluster_are_listed_too(Y):
-    view = rs.explore_sec(Y, lam=3, gamma=4, sides="columns")
+    view = rs.explore_sec(Y, lam=1, gamma=8, sides="columns")
     unassigned = Y.columns[view.fit.column_labels < 0]
     last = frame(view)["roster"]["items"][-1]
     assert (last["name"], int(last["size"])) == ("In no cluster", len(unassigned))

@@ -96,3 +96,18 @@ class ClusterPicture {
     return members;
   }
 }
+
+/** Write each [title, x, y] above its place. One that would cover another is left to the list. */
+function paintTitles(context, surface, titles) {
+  Object.assign(context, { fillStyle: surface.theme.ink, font: `bold 11px ${surface.theme.font}` });
+  Object.assign(context, { textAlign: "center", textBaseline: "bottom" });
+  const taken = [];
+  for (const [title, x, y] of titles) {
+    const half = context.measureText(title).width / 2;
+    const middle = clamp(x, half + 2, surface.width - half - 2);
+    const covers = ([a, b, reach]) => Math.abs(a - middle) < half + reach && Math.abs(b - y) < 12;
+    if (x < 0 || x > surface.width || taken.some(covers)) continue;
+    taken.push([middle, y, half]);
+    plainText(context, surface, title, middle, y);
+  }
+}

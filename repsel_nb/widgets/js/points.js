@@ -116,8 +116,9 @@ class Points extends ClusterPicture {
       frame: { labels },
       surface: { width, height },
     } = this;
-    const radius = Math.min(this.frame.radii[0] * Math.max(this.camera.zoom, 1) ** 0.5, 4.5);
-    const isRound = labels.length <= MAX_ROUND_POINTS || radius > 2;
+    const usual = this.frame.radii[0];
+    const growth = Math.min(Math.max(this.camera.zoom, 1) ** 0.5, 4.5 / usual);
+    const isRound = labels.length <= MAX_ROUND_POINTS || usual * growth > 2;
     const byColor = new Map();
     const isTaken = isRound ? null : new Uint8Array(Math.ceil(width) * Math.ceil(height));
     for (const point of points) {
@@ -126,7 +127,8 @@ class Points extends ClusterPicture {
       const isSeen = x >= 0 && y >= 0 && x < width && y < height;
       if (!isSeen && !hasSpokes) continue;
       // In a crowd, a second point on one pixel would add nothing.
-      if (isTaken && isSeen && isTaken[(y | 0) * Math.ceil(width) + (x | 0)]++) continue;
+      const isPlain = isTaken && isSeen && this.stage.radii[point] <= usual + 0.01;
+      if (isPlain && isTaken[(y | 0) * Math.ceil(width) + (x | 0)]++) continue;
       const color = this.colorOf(point, labels[point]);
       if (!byColor.has(color)) byColor.set(color, []);
       byColor.get(color).push(point);
@@ -143,9 +145,10 @@ class Points extends ClusterPicture {
       for (const point of alike) {
         const x = pixels[2 * point];
         const y = pixels[2 * point + 1];
+        const radius = this.stage.radii[point] * growth;
         if (labels[point] < 0) {
           this.paintCross(context, [x, y], radius, this.surface.theme.faint);
-        } else if (isRound) {
+        } else if (isRound || radius > 2) {
           context.beginPath();
           context.arc(x, y, radius, 0, TURN);
           context.fill();
@@ -217,6 +220,9 @@ class Points extends ClusterPicture {
     for (const at of kept) ring(context, seat(at), around(at) + 1, theme.ink, 1.5);
     for (const at of banned)
       this.paintCross(context, placeOf(pixels, at), around(at) - 1, theme.ink);
+    const titled = this.thumbnails.length ? [] : frame.names;
+    const place = (own) => [this.seats[2 * own], this.seats[2 * own + 1] - frame.radii[1] - 2];
+    paintTitles(context, this.surface, titled.map((name, own) => [name, ...place(own)]));
 
     if (cluster >= 0 && !this.isDragging) {
       veil(context, this.surface);

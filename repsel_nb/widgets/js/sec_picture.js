@@ -58,7 +58,7 @@ class GraphPicture extends ClusterPicture {
       veil(context, this.surface);
       this.paintPart(context, (node) => frame.labels[node] === frame.focused_cluster);
     }
-    if (this.heads.length <= MAX_TITLES) this.paintTitles(context);
+    if (this.heads.length <= MAX_TITLES) this.nameClusters(context);
   }
 
   /** The nodes that pass a test, and the edges between them. */
@@ -75,7 +75,7 @@ class GraphPicture extends ClusterPicture {
   }
 
   /** Each eigen-item's name above its cluster, where it hides no node. */
-  paintTitles(context) {
+  nameClusters(context) {
     const { pixels, surface, frame } = this;
     const tops = this.heads.map((node) => pixels[2 * node + 1]);
     const counts = this.heads.map(() => 0);
@@ -84,20 +84,12 @@ class GraphPicture extends ClusterPicture {
       tops[cluster] = Math.min(tops[cluster], pixels[2 * node + 1]);
       counts[cluster]++;
     });
-    Object.assign(context, { fillStyle: surface.theme.ink, textAlign: "center" });
-    Object.assign(context, { font: `bold 11px ${surface.theme.font}`, textBaseline: "bottom" });
-    const taken = [];
-    for (const cluster of [...counts.keys()].sort((a, b) => counts[b] - counts[a])) {
-      const title = this.stage.titles[this.heads[cluster]];
-      const half = context.measureText(title).width / 2;
-      const [x, y] = [pixels[2 * this.heads[cluster]], tops[cluster] - 0.5 * this.unit];
-      if (x < 0 || x > surface.width) continue;
-      const middle = clamp(x, half + 2, surface.width - half - 2);
-      const covers = ([a, b, reach]) => Math.abs(a - middle) < half + reach && Math.abs(b - y) < 12;
-      if (taken.some(covers)) continue; // The list beside the graph names it.
-      taken.push([middle, y, half]);
-      plainText(context, surface, title, middle, y);
-    }
+    const largestFirst = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
+    const titles = largestFirst.map((cluster) => {
+      const head = this.heads[cluster];
+      return [this.stage.titles[head], pixels[2 * head], tops[cluster] - 0.5 * this.unit];
+    });
+    paintTitles(context, surface, titles);
   }
 
   paintEdge(context, edge) {
