@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..reporting import warn
 from .table_grid import Grid
 from .table_values import BROKEN, DATE, DURATION, MISSING, MONTHS, NUMBER, TEXT, VERDICT
 
@@ -95,9 +96,18 @@ def read_dates(column: Grid, dayfirst: bool | None, advice: str) -> Any:
     return dates.tz_localize(None).array.take(positions, allow_fill=True)
 
 
-def read_words(column: Grid) -> Any:
+def read_words(column: Grid) -> np.ndarray:
     """One column as text, with NaN for blanks. "None" is a category like any other."""
-    words = np.array(column.labels(), object)
+    words = column.texts()[:, 0]
     blank = column.kinds[:, 0] <= MISSING
     words[blank] = [word if word.casefold() == "none" else np.nan for word in words[blank]]
+    seen: dict[str, str] = {}
+    for word in pd.unique(words[~blank]):
+        if (other := seen.setdefault(word.casefold(), word)) != word:
+            cell = column.first((words == word)[:, None])
+            warn(
+                f"{cell} is kept apart from {other!r}. If they are one, spell them alike.",
+                UserWarning,
+            )
+            break
     return words

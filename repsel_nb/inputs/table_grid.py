@@ -53,11 +53,14 @@ class Grid:
             raise ValueError(f"{self.source} holds no table of values.")
         return self
 
+    def texts(self) -> np.ndarray:
+        texts, plain = self.spellings[self.codes], self.codes < 0
+        texts[plain] = list(map(as_label, self.values[plain].tolist()))
+        return texts
+
     def labels(self) -> list[str]:
         """The cells as text, row by row."""
-        labels, plain = self.spellings[self.codes], self.codes < 0
-        labels[plain] = list(map(as_label, self.values[plain].tolist()))
-        return labels.ravel().tolist()
+        return self.texts().ravel().tolist()
 
     def column(self, j: int) -> np.ndarray:
         """A column as labels: integers if all are written as such, and otherwise strings."""
@@ -68,7 +71,7 @@ class Grid:
                 int(t.removesuffix(".0")) for t in self.spellings[spelled]
             ]
             return integers
-        return np.array(cells.labels(), object)
+        return cells.texts()[:, 0]
 
     def place(self, row: int, column: int) -> str:
         """A cell's address as a spreadsheet shows it, such as "quiz.csv, cell C7"."""

@@ -15,8 +15,9 @@ ID_HEADING = re.compile(
     r"(?i:(.*[\W_])?(id|e-?mail( address)?)|n[or]\.?|#|unnamed: 0)|.*[a-z]I[Dd]"
 )
 SUMMARY = re.compile(
-    r"(?:(?:grand|overall|class|final|row|column) )?(?:(?P<total>sum|totals?(?: score| points)?)"
-    r"|(?P<average>average|avg|mean)|(?P<score>score|grade|points|marks|percent(?:age)?|%)"
+    r"(?:(?:grand|overall|class|group|final|row|column) )?"
+    r"(?:(?P<total>sum|totals?(?: score| points| marks)?)|(?P<average>average|avg|mean)"
+    r"|(?P<score>score|grade|points|marks|percent(?:age)?|%)"
     r"|(?P<full>(?:max\.?|maximum|full|possible) (?:points|marks?|score)|points possible|out of))"
     r":? ?(?:\(.*\)|/ ?[\d.,]+|%)?",
     re.IGNORECASE,

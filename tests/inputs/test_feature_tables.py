@@ -224,3 +224,8 @@ def test_a_fault_far_down_a_long_file_is_placed(read, line, message):
     lines = ["name,x,y", *(f"T{i},{i},0.5" for i in range(700)), line, '"End",1,2']
     with pytest.raises(ValueError, match=message):
         read("\n".join(lines))
+
+
+def test_a_category_in_two_cases_is_pointed_out(read):
+    with pytest.warns(UserWarning, match=r"B4 \('C', 'kind'\): 'VAN' is kept apart from 'van'"):
+        assert read("name,kind,x\nA,van,1\nB,bus,2\nC,VAN,3\n").kind.nunique() == 3

@@ -1,0 +1,262 @@
+"""Which columns of a gradebook are scores, what they are out of, and whether they add up."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from .gradebook_layouts import DESCRIPTION, NAME, PLAIN, UNSCORED, Layout, matching
+from .table_columns import read_numbers
+from .table_grid import Grid
+from .table_layout import ID_HEADING, is_binary, summary_kind
+from .table_values import BROKEN, DURATION, MISSING, NUMBER, VERDICT, as_label, is_whole, read_cells
+
+_ADVICE = "Write a score, or leave it empty. If it is no question, list the others in questions=."
+_FRACTION = re.compile(r"(--|-?\d[\d.,]*) ?/ ?(\d[\d.,]*)")
+_ROUNDING = 0.005  # Platforms write two decimals.
+
+
+class Question(NamedTuple):
+    """A question's name, its full marks if its heading has them, and where its columns are."""
+
+    name: str
+    heading_marks: float
+    column: int
+    marks: int | None = None
+    override: int | None = None
+    text: int | None = None
+
+    @property
+    def sources(self) -> list[int]:
+        return [j for j in (self.column, self.marks, self.override, self.text) if j is not None]
+
+
+def find_questions(
+    table: Grid, layout: Layout, listed: list[str] | None
+) -> tuple[list[Question], np.ndarray, list[int]]:
+    """The file's questions, a mask of those that the user wants, and the columns of totals."""
+    headings = [h or f"Q{j + 1}" for j, h in enumerate(table.headings)]
+    if layout is PLAIN:
+        columns, totals = _plain_columns(table, listed)
+    else:
+        columns = matching(layout.question, headings[: -1 if layout.score_follows else None])
+        candidates = (matching(pattern, headings) for pattern in layout.totals)
+        totals = next((found for found in candidates if len(found) == 1), [])
+    positions = {heading.casefold(): j for j, heading in enumerate(headings)}
+    questions = []
+    for j in columns:
+        match = re.fullmatch(layout.question, headings[j], re.IGNORECASE)
+        parts = match.groupdict() if match else {"name": headings[j]}
+        name = (parts.get("name") or "").strip() or f"Q{parts.get('n', len(questions) + 1)}"
+        marks = headings[j + 1] if layout.score_follows else parts.get("marks", "")
+        _, point, comma = read_cells([marks])[0]
+        beside = (
+            positions.get(h.format(**parts)) for h in (layout.marks, layout.override, layout.text)
+        )
+        questions.append(
+            Question(name, comma if np.isnan(point) else point, j + layout.score_follows, *beside)
+        )
+
+    titles = [{headings[j], question.name} for j, question in zip(columns, questions, strict=True)]
+    for title in listed or []:
+        if not any(title in both for both in titles):
+            known = headings if layout is PLAIN else [question.name for question in questions]
+            raise ValueError(f"{table.source} has no question {title!r}, only {known[:40]}.")
+    chosen = np.array([listed is None or bool(both & set(listed)) for both in titles], bool)
+    if not chosen.any():
+        raise ValueError(
+            f"{table.source} has no column of scores for a question. Export the marks for each "
+            "question, not the answers given, or list the score columns in questions=."
+        )
+    return questions, chosen, totals
+
+
+def _plain_columns(table: Grid, listed: list[str] | None) -> tuple[list[int], list[int]]:
+    """The columns of scores and of totals in a sheet of the teacher's own."""
+    headings, values = list(table.headings), table.values
+    is_score = np.isin(table.kinds, (NUMBER, VERDICT, BROKEN))
+    described = set(matching(f"{NAME}|{DESCRIPTION}", headings))
+    columns, totals = [], []
+    for j, heading in enumerate(headings):
+        numbers = values[is_score[:, j], j]
+        answers = is_binary(numbers) and (0 in numbers or (table.kinds[:, j] == VERDICT).any())
+        if heading in (listed or ()):
+            columns.append(j)
+        elif kind := summary_kind(heading):
+            # A bare "Grade" may be on any scale.
+            totals += [j] if kind != "full" and len(numbers) and heading.lower() != "grade" else []
+        elif ID_HEADING.fullmatch(heading) or (j in described and not answers):
+            continue
+        elif (len(numbers) or table.kinds[:, j].max() <= MISSING) and (
+            j or not _holds_labels(table)
+        ):
+            if any(headings) and not heading:
+                cell = table[:, [j]].first(table.kinds[:, [j]] > 0)
+                raise ValueError(f"{cell} has no heading above it. Add one, or remove the cell.")
+            columns.append(j)
+    # A total in any language is the sum of the rest.
+    scores = np.nan_to_num(values[:, columns])
+    sums = np.isclose(2 * scores, scores.sum(axis=1, keepdims=True)).all(axis=0) & (scores > 1).any(
+        axis=0
+    )
+    if len(columns) > 3 and sums.any() and not listed:
+        totals.append(columns.pop(int(sums.argmax())))
+    if listed:  # The totals say nothing about a part of the questions.
+        chosen = [j for j in columns if headings[j] in listed]
+        return chosen, totals if chosen == columns else []
+    return columns, totals
+
+
+def _holds_labels(table: Grid) -> bool:
+    """Whether the first column is text, or numbers that tell the rows apart and are no scores."""
+    numbers = table.values[table.kinds[:, 0] == NUMBER, 0]
+    if 2 * np.isin(table.kinds[:, 0], (NUMBER, VERDICT, BROKEN)).sum() < np.count_nonzero(
+        table.kinds[:, 0]
+    ):
+        return True
+    if not table.headings[0] and table.headings.any():
+        return True
+    distinct = len(numbers) > 1 and len(set(numbers)) == len(numbers) and is_whole(numbers)
+    return (
+        distinct and numbers.max() > 2 and (is_binary(table.values[:, 1:3]) or numbers.min() > 100)
+    )
+
+
+def read_scores(
+    body: Grid,
+    marks_rows: Grid,
+    layout: Layout,
+    questions: list[Question],
+    decimal: str | None,
+    notes: list[str],
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points earned and the full marks, for each learner and question, NaN where not given."""
+
+    def numbers(grid: Grid, columns: list, part: Callable[[str], str] = _earned) -> np.ndarray:
+        cells = _respelled(grid[:, columns], part)
+        if (wrong := (cells.kinds == DURATION) | np.isinf(cells.values)).any():
+            raise ValueError(f"{cells.first(wrong)} is not a score. {_ADVICE}")
+        return read_numbers(cells, decimal, _ADVICE)
+
+    columns = [question.column for question in questions]
+    cells = body[:, columns]
+    words = np.isin(cells.codes, matching(UNSCORED, list(cells.spellings)))
+    if words.any():
+        example = cells.spellings[cells.codes[words][0]]
+        notes.append(f"Cells such as {example!r} count as no score ({words.sum()} in all).")
+    earned = numbers(body, columns)
+    if all(question.override is not None for question in questions):
+        by_hand = numbers(body, [question.override for question in questions])
+        earned = np.where(np.isnan(by_hand), earned, by_hand)
+
+    marks = np.tile([question.heading_marks for question in questions], (len(earned), 1))
+    stated = [np.where(cells.codes < 0, np.nan, numbers(body, columns, _out_of))]
+    if all(question.marks is not None for question in questions):
+        stated.append(numbers(body, [question.marks for question in questions]))
+    for more in (*stated, numbers(marks_rows[:1, :], columns) if len(marks_rows.rows) else np.nan):
+        marks = np.where(np.isnan(marks), more, marks)
+    return earned, marks
+
+
+def _earned(cell: str) -> str:
+    """The 7 of "7 / 10", and nothing of a word such as "excused"."""
+    match = _FRACTION.fullmatch(cell)
+    return match[1] if match else "" if re.fullmatch(UNSCORED, cell, re.IGNORECASE) else cell
+
+
+def _out_of(cell: str) -> str:
+    return match[2] if (match := _FRACTION.fullmatch(cell)) else ""
+
+
+def _respelled(grid: Grid, part: Callable[[str], str]) -> Grid:
+    """The grid with `part` of each cell's text in its place."""
+    used = np.unique(grid.codes[grid.codes >= 0])
+    changed = np.array([i for i in used if part(grid.spellings[i]) != grid.spellings[i]], int)
+    if not len(changed):
+        return grid
+    table = np.zeros((len(grid.spellings) + 1, 3))
+    table[changed] = read_cells([part(text) for text in grid.spellings[changed]])
+    is_changed, readings = np.isin(grid.codes, changed), grid.readings.copy()
+    readings[changed] = table[changed, 1:]
+    kinds = np.where(is_changed, table[grid.codes, 0], grid.kinds).astype(np.int8)
+    values = np.where(is_changed, table[grid.codes, 1], grid.values)
+    return replace(grid, kinds=kinds, values=values, readings=readings)
+
+
+def full_marks_of(
+    body: Grid,
+    layout: Layout,
+    questions: list[Question],
+    earned: np.ndarray,
+    marks: np.ndarray,
+    given: float | Mapping[str | int, float] | None,
+    chosen: np.ndarray,
+    notes: list[str],
+) -> np.ndarray:
+    """The file's `marks`, with the user's in their place and the best score where none is known."""
+    names, marks = [question.name for question in questions], marks.copy()
+    if given is not None:
+        for name, mark in (
+            given if isinstance(given, Mapping) else dict.fromkeys(names, given)
+        ).items():
+            if as_label(str(name)) not in names:
+                raise ValueError(f"full_marks names {name!r}, but the questions are {names[:40]}.")
+            if not isinstance(mark, Real) or not 0 < mark < np.inf:
+                raise ValueError(f"full_marks must be numbers above 0, not {mark!r}.")
+            marks[:, np.array(names) == as_label(str(name))] = mark
+
+    best = np.fmax.reduce(earned, axis=0, initial=0)
+    stand_in = np.maximum(best, 1) if layout is PLAIN else np.where(best > 0, best, 1)
+    unknown = np.isnan(marks) & ~np.isnan(earned)
+    assumed = unknown.any(axis=0) & (stand_in != 1) & chosen
+    # In a sheet typed by hand, a best score that only one learner has may be a slip or an ID.
+    alone = assumed & ((earned == best).sum(axis=0) == 1) & (earned == best)
+    if layout is PLAIN and alone.any():
+        raise ValueError(
+            f"{body[:, [q.column for q in questions]].first(alone)} is above 1, and the file does "
+            "not say out of what. Correct it, pass full_marks= (a number, or a mapping by "
+            "question), or list the score columns in questions=."
+        )
+    if assumed.any():
+        listed = ", ".join(f"{names[j]!r} ({best[j]:g})" for j in np.flatnonzero(assumed))
+        notes.append(
+            f"The best score stands in for the full marks of {listed}. Or pass full_marks=."
+        )
+    marks = np.where(np.isnan(marks), np.fmax.reduce(marks, axis=0), marks)
+    marks = np.where(np.isnan(marks), stand_in, marks)
+    if (above := (earned > marks) & (marks > 0) & chosen).any():
+        cell = body[:, [q.column for q in questions]].first(above)
+        notes.append(f"Scores above full marks are kept ({above.sum()} in all), as in {cell}.")
+    return marks
+
+
+def check_against_totals(
+    body: Grid, totals: list[int], earned: np.ndarray, marks: np.ndarray, decimal: str | None
+) -> None:
+    """Refuse the scores unless one column of totals agrees with them, as a sum, count or share."""
+    points, answered = np.nansum(earned, axis=1), ~np.isnan(earned)
+    slack = _ROUNDING * (1 + (earned % 1 > 0).sum(axis=1))
+    forms = [(points, slack), ((earned >= marks).sum(axis=1), 0.0)]
+    for possible in (marks.sum(axis=1), (marks * answered).sum(axis=1)):
+        share = points / np.where(possible > 0, possible, np.nan)
+        forms += [(share, 10 * _ROUNDING), (100 * share, 100 * _ROUNDING)]
+    if answered.any():
+        forms.append((points / answered.sum(axis=1).clip(1), 10 * _ROUNDING))
+    misfits = []
+    for j in totals:
+        column = _respelled(body[:, [j]], _earned)
+        is_number = column.kinds[:, 0] == NUMBER
+        written = np.full(len(points), np.nan)
+        written[is_number] = read_numbers(column[is_number, :], decimal, "")[:, 0]
+        misfits += [(j, np.abs(written - form) > tolerance + 1e-9) for form, tolerance in forms]
+    if misfits and all(wrong.any() for _, wrong in misfits):
+        j, wrong = min(misfits, key=lambda misfit: misfit[1].sum())
+        raise ValueError(
+            f"{body[:, [j]].first(wrong[:, None])} is not the total of that row's scores, which "
+            f"add up to {points[wrong][0]:g} ({wrong.sum()} of {len(wrong)} rows disagree). The "
+            "columns may hold the answers given, not their scores: export the marks for each "
+            "question. If the total is weighted or adjusted, pass check_totals=False."
+        )
