@@ -60,7 +60,7 @@ def assemble(program: Program, answer: Answer, request: Request) -> Selection:
         dissimilarities=paid,
         source=problem.source,
         weights=weights,
-        outlier_cost=_common_value(problem.outlier_costs),
+        outlier_cost=problem.common_outlier_cost,
     )
 
 
@@ -70,7 +70,7 @@ def _label(problem: Problem, rows: Ints) -> tuple[Ints, Floats]:
     if problem.source.same_items:
         is_own = (problem.costs.pairs(rows, rows) <= cheapest[rows]) & (labels[rows] >= 0)
         labels[rows[is_own]] = np.flatnonzero(is_own)
-    labels[cheapest > problem.outlier_costs] = -1
+    labels[(cheapest > problem.outlier_costs) | problem.source.empty_targets] = -1
     return labels, np.minimum(cheapest, problem.outlier_costs)
 
 
@@ -79,7 +79,3 @@ def _filled_up(problem: Problem, rows: Ints, k: int) -> Ints:
     is_spare = ~problem.banned
     is_spare[rows] = False
     return np.union1d(rows, np.flatnonzero(is_spare)[: k - len(rows)])
-
-
-def _common_value(costs: Floats) -> float:
-    return float(costs[0]) if (costs == costs[0]).all() else math.inf

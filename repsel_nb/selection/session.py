@@ -112,6 +112,7 @@ class Session:
         problem = self.problem
         if problem.has_row_costs:
             raise ValueError("row_costs cannot go with k, which has no penalty. Use lam instead.")
+        problem.refuse_too_few_complete(k)
         if k > problem.n_rows:
             raise ValueError(f"k={k} asks for more rows than the {problem.n_rows} there are.")
         for mask, is_impossible, words in [

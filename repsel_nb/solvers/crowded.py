@@ -9,7 +9,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Floats, Ints
-from ..costs.computed import ComputedCosts
 from ..costs.tree import TreeCosts
 from ..inputs.problem import Problem
 from ..inputs.source import Source
@@ -29,7 +28,7 @@ def head_start(program: Program, costs: TreeCosts, tol: float, budget: Budget) -
     problem, rng = program.problem, np.random.default_rng(0)
     is_choosable = program.fees < np.inf
     n_rows = np.count_nonzero(is_choosable)
-    if n_rows < MIN_POINTS or problem.has_row_costs:
+    if n_rows < MIN_POINTS or problem.has_row_costs or not problem.source.same_items:
         return None
     count = program.k or len(first_iterate(program, rng).rows)
     if not 0 < count * MIN_POINTS_EACH <= n_rows:
@@ -78,8 +77,7 @@ def _coarsened(
         return np.bincount(cell, counted * values) / sizes
 
     places = np.column_stack([mean(feature) for feature in costs.coordinates.T])
-    points = costs.metric.prepare(places + costs.metric.centre)
-    source = Source(ComputedCosts(costs.metric, points), same_items=True)
+    source = Source(costs.among(places), same_items=True)
     caps = mean(np.where(weights > 0, program.cap + problem.floor, np.inf))
     coarse = Problem(source, weights=sizes, outlier_cost=caps)
     return Program(coarse, program.lam, program.k, False), places, cell
