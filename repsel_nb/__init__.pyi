@@ -4,6 +4,7 @@ from . import text as text
 from . import video as video
 from .estimators import PrototypeClassifier as PrototypeClassifier
 from .estimators import RepresentativeSelection as RepresentativeSelection
+from .inputs.gradebook import read_gradebook as read_gradebook
 from .inputs.tables import read_table as read_table
 from .plots import plot as plot
 from .reporting import ConvergenceWarning as ConvergenceWarning

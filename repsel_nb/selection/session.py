@@ -46,6 +46,7 @@ class Session:
         length = min(max(MEMORY_TARGETS // problem.n_targets, 2), 200)
         self._solved: deque[Solved] = deque(maxlen=length)
         self._inherited: Solved | None = None
+        self._default_lams: dict[tuple[bool, bool], float] = {}
 
     @classmethod
     def of(cls, data: Any, metric: MetricLike = None, **options: Any) -> "Session":
@@ -99,7 +100,7 @@ class Session:
         if request.lam is not None:
             return float(request.lam)
         if request.alpha is None:
-            return self.scale.default_lam(request.squared)
+            return self._default_lam(request)
         unit = self.scale.lambda_max(is_squared(request.q))
         if unit == math.inf:
             raise ValueError(
@@ -107,6 +108,19 @@ class Session:
                 "no finite λ gives one representative. Pass lam instead."
             )
         return request.alpha * (unit or 1.0)  # If all rows are the same, any λ picks one.
+
+    def _default_lam(self, request: Request) -> float:
+        """Found once for each program. Its trial solves have half of any time limit."""
+        kind = request.squared, request.is_binary
+        clock = Budget(request.time_limit and request.time_limit / 2)
+
+        def count_at(lam: float) -> int:
+            seconds = None if request.time_limit is None else clock.seconds_left / 2
+            return len(self.answer(replace(request, lam=lam), Budget(seconds)).representatives)
+
+        if kind not in self._default_lams:
+            self._default_lams[kind] = self.scale.readable_lam(request.squared, count_at)
+        return self._default_lams[kind]
 
     def _check_count(self, k: int) -> None:
         problem = self.problem

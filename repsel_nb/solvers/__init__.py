@@ -7,7 +7,8 @@ All rest on one dual. Give target j a price u_j, and call
 the load of row i. If no load exceeds its row's fee, Σ_j w_j u_j is a lower bound on the optimum.
 """
 
+from .budget import Budget
 from .dispatch import solve_binary, solve_convex
 from .reference import solve_as_printed
 
-__all__ = ["solve_as_printed", "solve_binary", "solve_convex"]
+__all__ = ["Budget", "solve_as_printed", "solve_binary", "solve_convex"]
