@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..inputs.numbers import checked_number
-from ..inputs.responses import MAX_DENSE_CELLS, Responses, check_responses
+from ..inputs.responses import Responses, check_responses
+from ..inputs.scores import MAX_DENSE_CELLS
 from ..reporting import warn
 from ..sec.logistic import entropy, log_loss, probability, residuals
-from ..sec.model import Model, relative_gap
+from ..sec.model import RASCH, relative_gap
 from ..sec.products import blas_threads_for, make_table
 from ..sec.solver import MAX_STEPS, solve
 from ..sec.tuning import descending
-from ..sec.validation import TRAINING_SHARE, cross_validate, fold_seed
+from ..sec.validation import TRAINING_SHARE, CrossValidation, fold_seed
 
 MAX_QMC_CELLS = 2_000_000
 
@@ -53,7 +54,7 @@ class Completion:
         )
 
 
-def fit_rasch(Y: Any) -> Completion:
+def fit_rasch(Y: Any, *, missing: Any = None) -> Completion:
     """The Rasch model: the log-odds are a learner's ability plus a question's easiness.
 
     Both have a standard normal prior, which keeps them finite for a perfect score. This is
@@ -67,8 +68,8 @@ def fit_rasch(Y: Any) -> Completion:
            [0.7, 0.6, 0.5],
            [0.6, 0.5, 0.3]])
     """
-    responses = check_responses(Y)
-    fit = solve(make_table(responses), Model(axes=(), intercepts=True), 1, 0, 1e-10)
+    responses = check_responses(Y, missing)
+    fit = solve(make_table(responses), RASCH, 1, 0, 1e-10)
     assert fit.intercepts is not None
     ability, easiness = np.split(fit.intercepts, responses.shape[:1])
     factors = np.c_[ability, np.ones_like(ability)], np.c_[np.ones_like(easiness), easiness]
@@ -79,6 +80,7 @@ def fit_qmc(
     Y: Any,
     *,
     lam: float | None = None,
+    missing: Any = None,
     tol: float = 1e-6,
     random_state: int | np.random.Generator | None = 0,
 ) -> Completion:
@@ -89,7 +91,7 @@ def fit_qmc(
 
     Parameters
     ----------
-    Y, tol, random_state
+    Y, missing, tol, random_state
         As for `fit_sec`.
     lam : float, optional
         By default chosen by the cross-validation that `fit_sec` uses, with the same folds.
@@ -106,13 +108,15 @@ def fit_qmc(
     Measurements".
     """
     lam, tol = None if lam is None else checked_number(lam, "lam"), checked_number(tol, "tol")
-    responses = check_responses(Y)
+    responses = check_responses(Y, missing)
     responses.require_at_most(MAX_QMC_CELLS, "Q-MC", "Use fit_rasch or fit_sec, or part of Y.")
     signs = responses.to_dense()
     with blas_threads_for(signs.size):
         if lam is None:
             path = descending(_spectral_norm(signs) / 2, 0.85)  # From the λ at which M is zero.
-            lam = cross_validate(responses, _walk, [path], fold_seed(random_state))
+            search = CrossValidation(responses, _walk, [path], fold_seed(random_state))
+            search.run()
+            lam = search.best
         M, objective, bound = _solve(signs, lam, tol, np.zeros_like(signs))
     if relative_gap(objective, bound) > tol:
         warn(f"Q-MC stopped at a gap of {relative_gap(objective, bound):.2g}. Raise tol or lam.")

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from ..inputs.responses import MAX_DENSE_CELLS, Responses, check_responses
+from ..inputs.responses import Responses, check_responses
+from ..inputs.scores import MAX_DENSE_CELLS
 from ..reporting import progress
 from ..sec import fit_sec
 from .completion import fit_qmc, fit_rasch
@@ -18,9 +19,9 @@ Method = Callable[[np.ndarray], Any]
 
 # Predictions do not move with the last digits of the objective.
 METHODS: dict[str, Method] = {
-    "SEC, rows only": partial(fit_sec, sides="rows", tol=1e-4),
-    "SEC, columns only": partial(fit_sec, sides="columns", tol=1e-4),
-    "SEC": partial(fit_sec, tol=1e-4),
+    "SEC, rows only": partial(fit_sec, sides="rows", intercepts=False, tol=1e-4),
+    "SEC, columns only": partial(fit_sec, sides="columns", intercepts=False, tol=1e-4),
+    "SEC": partial(fit_sec, intercepts=False, tol=1e-4),
     "SEC with intercepts": partial(fit_sec, intercepts=True, tol=1e-4),
     "Q-MC": partial(fit_qmc, tol=1e-4),
     "Rasch": fit_rasch,
@@ -31,6 +32,7 @@ def compare_predictions(
     Y: Any,
     methods: Sequence[str] | Mapping[str, Method] | None = None,
     *,
+    missing: Any = None,
     n_trials: int = 10,
     test_share: float = 0.25,
     random_state: int | np.random.Generator | None = 0,
@@ -43,7 +45,7 @@ def compare_predictions(
 
     Parameters
     ----------
-    Y : array, DataFrame or sparse matrix
+    Y, missing
         As for `fit_sec`.
     methods : list of names, or dict of functions, optional
         From "SEC, rows only", "SEC, columns only", "SEC", "SEC with intercepts", "Q-MC" and
@@ -69,7 +71,7 @@ def compare_predictions(
     functions = _look_up(methods)
     if not functions:
         raise ValueError("methods must name at least one method.")
-    responses = check_responses(Y)
+    responses = check_responses(Y, missing)
     responses.require_at_most(MAX_DENSE_CELLS, "compare_predictions", "Use part of Y.")
     n_entries = len(responses.signs)
     n_test = round(test_share * n_entries)

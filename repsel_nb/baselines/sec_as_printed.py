@@ -37,14 +37,20 @@ def objective(Y: np.ndarray, A: np.ndarray, B: np.ndarray, lam: float, gamma: fl
 
 
 def solve_sec_with_cvxpy(
-    Y: Any, lam: float, gamma: float, *, sides: str = "both", intercepts: bool = False
+    Y: Any,
+    lam: float,
+    gamma: float,
+    *,
+    sides: str = "both",
+    intercepts: bool = False,
+    missing: Any = None,
 ) -> DenseSECFit:
     """Solve (P) with a general solver. The arguments are those of `fit_sec`.
 
     >>> round(solve_sec_with_cvxpy([[1, 1], [0, 0], [1, 1]], 0.5, 0.1).objective, 3)
     3.002
     """
-    Y = _small_matrix(Y, MAX_CVXPY_VARIABLES, "cvxpy")
+    Y = _small_matrix(check_responses(Y, missing), MAX_CVXPY_VARIABLES, "cvxpy")
     import cvxpy as cp
 
     n_rows, n_columns = Y.shape
@@ -69,7 +75,13 @@ def solve_sec_with_cvxpy(
 
 
 def solve_sec_as_in_paper(
-    Y: Any, lam: float, gamma: float, *, sides: str = "both", n_steps: int = 1000
+    Y: Any,
+    lam: float,
+    gamma: float,
+    *,
+    sides: str = "both",
+    n_steps: int = 1000,
+    missing: Any = None,
 ) -> DenseSECFit:
     """Solve (P) by `n_steps` of the paper's algorithm.
 
@@ -77,7 +89,8 @@ def solve_sec_as_in_paper(
     >>> round(fit.objective, 3)
     3.002
     """
-    return next(islice(paper_iterates(Y, lam, gamma, sides=sides), n_steps - 1, None))
+    iterates = paper_iterates(check_responses(Y, missing), lam, gamma, sides=sides)
+    return next(islice(iterates, n_steps - 1, None))
 
 
 def paper_iterates(

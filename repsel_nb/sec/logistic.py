@@ -7,7 +7,7 @@ from ..compiled import kernel
 
 def log_loss(signs: np.ndarray, margins: np.ndarray) -> float:
     """Σ log(1 + exp(-Y∘M)) over the observed cells."""
-    return float(np.vdot(cell_losses(signs, margins), np.abs(signs)))
+    return float((cell_losses(signs, margins) * np.abs(signs)).sum(dtype=float))
 
 
 def cell_losses(signs: np.ndarray, margins: np.ndarray) -> np.ndarray:
@@ -34,7 +34,7 @@ def entropy(T: np.ndarray) -> float:
     p = np.abs(T)
     q = 1 - p
     tiny = np.finfo(T.dtype).tiny  # So that 0 log 0 is 0.
-    return -float(np.vdot(p, np.log(p + tiny)) + np.vdot(q, np.log(q + tiny)))
+    return -float((p * np.log(p + tiny) + q * np.log(q + tiny)).sum(dtype=float))
 
 
 @kernel
@@ -46,19 +46,19 @@ def curvature_shares(
     `moves[b]` is how part b changes the margins. Their sum is written into `total`, and into
     `shares` go numbers whose sum is at least twice the loss's rise above its tangent.
     """
-    total[:] = 0
-    for b in range(len(moves)):
+    real = T.dtype.type
+    one, quarter = real(1), real(0.25)
+    for e in range(len(T)):
+        total[e] = moves[0, e]
+    for b in range(1, len(moves)):
         for e in range(len(T)):
             total[e] += moves[b, e]
-    weighted = np.empty_like(total)
-    for e in range(len(T)):
-        # The second derivative is u(1 - u). It never passes 1/4, and over a move d it grows by
-        # at most exp(d), which is below 1 + d + d² while d < 1.
-        u, d = abs(T[e]), abs(total[e])
-        highest = min(0.25, u * (1 - u) * (1 + d + d * d)) if d < 1 else 0.25
-        weighted[e] = highest * observed[e] * total[e]
     for b in range(len(moves)):
-        share = 0.0
+        share = real(0)
         for e in range(len(T)):
-            share += weighted[e] * moves[b, e]
+            # The second derivative is u(1 - u). It never passes 1/4, and over a move d it grows
+            # by at most exp(d), which is below 1 + d + d² while d < 1.
+            u, d = abs(T[e]), abs(total[e])
+            highest = min(quarter, u * (one - u) * (one + d + d * d)) if d < one else quarter
+            share += highest * observed[e] * total[e] * moves[b, e]
         shares[b] = share

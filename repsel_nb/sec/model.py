@@ -7,13 +7,26 @@ import numpy as np
 from .products import Table, batches
 
 SIDES = ("rows", "columns")  # Axis 0 is the paper's A, and axis 1 its B.
+_OTHER_NAMES = {"learners": "rows", "questions": "columns"}
+
+
+def axis_of(side: str) -> int:
+    """0 for "rows" or "learners", and 1 for "columns" or "questions"."""
+    if side not in (*SIDES, *_OTHER_NAMES):
+        raise ValueError(
+            f'side must be "rows" (or "learners") or "columns" (or "questions"); got {side!r}.'
+        )
+    return SIDES.index(_OTHER_NAMES.get(side, side))
 
 
 def axes_of(sides: str) -> tuple[int, ...]:
     """The axes that `sides` puts in use."""
-    if sides not in (*SIDES, "both"):
-        raise ValueError(f'sides must be "both", "rows" or "columns"; got {sides!r}.')
-    return (0, 1) if sides == "both" else (SIDES.index(sides),)
+    if sides not in (*SIDES, *_OTHER_NAMES, "both"):
+        raise ValueError(
+            'sides must be "both", "rows" (or "learners") or "columns" (or "questions"); '
+            f"got {sides!r}."
+        )
+    return (0, 1) if sides == "both" else (axis_of(sides),)
 
 
 def relative_gap(objective: float, lower_bound: float) -> float:
@@ -30,6 +43,9 @@ class Model:
     chosen: dict[int, np.ndarray] | None = None
 
 
+RASCH = Model(axes=(), intercepts=True)
+
+
 @dataclass(frozen=True)
 class Solution:
     """Per axis in use, `items` and their columns of A or B as `weights` (len(items), n)."""
@@ -40,10 +56,18 @@ class Solution:
     objective: float = np.inf
     lower_bound: float = 0.0
     steps: int = 0
+    curvatures: tuple[float, ...] = ()  # The solver's 1 / step for each block, for a warm start.
 
     @property
     def gap(self) -> float:
         return relative_gap(self.objective, self.lower_bound)
+
+    def labels(self, axis: int) -> np.ndarray:
+        """For each item, the place in `items[axis]` of its largest weight, or -1 if it has none."""
+        items, weights = self.items[axis], self.weights[axis]
+        labels = np.where(weights.any(axis=0), weights.argmax(axis=0) if len(items) else -1, -1)
+        labels[items] = np.arange(len(items))
+        return labels
 
     def margins(self, table: Table) -> np.ndarray:
         """A Y + Y Bᵀ and the intercepts, shaped like Y."""

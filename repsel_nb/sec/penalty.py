@@ -12,45 +12,49 @@ from ..compiled import kernel
 def penalty(weights: np.ndarray, lam: float, gamma: float) -> float:
     """The penalty's value."""
     norms = np.sqrt(np.einsum("gi,gi->g", weights, weights))
-    return float(lam * norms.sum() + gamma * weights.sum())
+    return lam * float(norms.sum(dtype=float)) + gamma * float(weights.sum(axis=1).sum(dtype=float))
 
 
 @kernel
 def proximal_step(
-    start: np.ndarray,
+    x: np.ndarray,
+    last: np.ndarray,
     pull: np.ndarray,
     items: np.ndarray,
+    momentum: float,
     step: float,
     lam: float,
     gamma: float,
-    last: np.ndarray,
     out: np.ndarray,
     move: np.ndarray,
 ) -> tuple[float, float]:
-    """A gradient step from `start`, then the paper's projection in closed form, into `out`.
+    """A gradient step from x + momentum (x - last), then the paper's projection, into `out`.
 
     With z the point after the step, v = (z - γ)₊ with a zero diagonal, and the projection is
-    v (1 - λ/‖v‖)₊. Writes `out - start` into `move`, and returns its squared length and its
-    inner product with `out - last`, which is negative when momentum has overshot.
+    v (1 - λ/‖v‖)₊. Writes the whole step into `move`, and returns its squared length and its
+    inner product with `out - x`, which is negative when momentum has overshot.
     """
+    real = x.dtype.type  # One double among singles would halve the speed of a loop.
+    carry, size, threshold, zero = real(momentum), real(step), real(gamma), real(0)
     length = alignment = 0.0
     for g in range(len(items)):
-        v = out[g]
-        for i in range(len(v)):
-            v[i] = max(start[g, i] + step * (pull[g, i] - gamma), 0.0)
-        v[items[g]] = 0.0
-        square = 0.0
-        for i in range(len(v)):
-            square += v[i] * v[i]
+        square = zero
+        for i in range(x.shape[1]):
+            start = x[g, i] + carry * (x[g, i] - last[g, i])
+            v = max(start + size * (pull[g, i] - threshold), zero) if i != items[g] else zero
+            move[g, i], out[g, i] = start, v
+            square += v * v
         norm = np.sqrt(square)
-        shrink = 1 - step * lam / norm if norm > step * lam else 0.0
-        for i in range(len(v)):
-            v[i] *= shrink
-        for i in range(len(v)):
-            change = v[i] - start[g, i]
-            move[g, i] = change
-            length += change * change
-            alignment += change * (v[i] - last[g, i])
+        shrink = real(1 - step * lam / norm) if norm > step * lam else zero
+        own_length = own_alignment = zero
+        for i in range(x.shape[1]):
+            v = out[g, i] * shrink
+            change = v - move[g, i]
+            move[g, i], out[g, i] = change, v
+            own_length += change * change
+            own_alignment += change * (v - x[g, i])
+        length += own_length
+        alignment += own_alignment
     return length, alignment
 
 

@@ -7,15 +7,19 @@ residuals are flat vectors with one number per cell of the table.
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 
 import numpy as np
 
 from ..compiled import kernel
-from ..inputs.responses import MAX_DENSE_CELLS, Responses
+from ..inputs.responses import Responses
+from ..inputs.scores import MAX_DENSE_CELLS
 from ..workers import one_blas_thread
 
 # BLAS on every cell beats a walk over the observed ones from about this share observed.
 _DENSE_FROM = 0.15
+# On fewer cells the time goes to calls, not to arithmetic, and single precision saves nothing.
+_ROUGH_FROM = 2_000
 
 
 def batches(count: int, size: float) -> Iterator[slice]:
@@ -32,42 +36,35 @@ def blas_threads_for(n_cells: int) -> AbstractContextManager:
 class DenseTable:
     """Every cell of Y in row-major order, with the sign 0 where it is unobserved."""
 
-    def __init__(self, responses: Responses, dtype: type = np.float64) -> None:
-        self.shape = responses.shape
-        self.signs: np.ndarray = responses.to_dense().ravel().astype(dtype, copy=False)
+    def __init__(self, Y: np.ndarray) -> None:
+        self.shape = Y.shape
+        self.signs: np.ndarray = Y.ravel()
         self.observed = np.abs(self.signs)
+        self._ones = [np.ones(n, Y.dtype) for n in Y.shape]
         # Ctrl-C is heard only between calls to BLAS, so none may be long.
-        self._batch = 3e9 / self.signs.size
+        self.batch = 3e9 / self.signs.size
 
-    def _by_item(self, axis: int, cells: np.ndarray) -> np.ndarray:
+    @cached_property
+    def rough(self) -> "DenseTable":
+        """The same in single precision, which halves the time of a step but proves nothing."""
+        if self.signs.size < _ROUGH_FROM or self.signs.dtype == np.float32:
+            return self
+        return DenseTable(self.signs.reshape(self.shape).astype(np.float32))
+
+    def by_item(self, axis: int, cells: np.ndarray) -> np.ndarray:
         matrix = cells.reshape(self.shape)
         return matrix.T if axis else matrix
 
     def answers(self, axis: int, items: np.ndarray) -> np.ndarray:
         """The zero-filled answers of these items, one item to a row."""
-        return self._by_item(axis, self.signs)[items]
+        return self.by_item(axis, self.signs)[items]
 
-    def explain(self, axis: int, items: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-        """Write A Y, or Y Bᵀ, into `out`."""
-        Y = self._by_item(axis, self.signs)
-        for part in batches(max(len(items), 1), self._batch):
-            left, right = weights[part].T, Y[items[part]]
-            if part.start:
-                self._by_item(axis, out)[:] += left @ right
-            else:
-                np.matmul(left, right, out=self._by_item(axis, out))
-
-    def correlate(
-        self, axis: int, items: np.ndarray, own: np.ndarray, other: np.ndarray, out: np.ndarray
-    ) -> None:
-        """Set `out[g, i]` to the inner product of `own` on `items[g]` and `other` on item i."""
-        own, other = self._by_item(axis, own), self._by_item(axis, other)
-        for part in batches(len(items), self._batch):
-            np.matmul(own[items[part]], other.T, out=out[part])
+    def products(self, axis: int, items: np.ndarray) -> "DenseProducts":
+        return DenseProducts(self, axis, items)
 
     def load_ceilings(self, axis: int, T: np.ndarray) -> np.ndarray:
-        """For each item, a cheap upper bound on the norm of its row of `correlate(Y, T)`."""
-        Y, T = self._by_item(axis, self.signs), self._by_item(axis, T)
+        """For each item, a cheap upper bound on the norm of its row of `correlate(T)`."""
+        Y, T = self.by_item(axis, self.signs), self.by_item(axis, T)
         if len(Y) < 4 * Y.shape[1] or Y.size * Y.shape[1] > 3e9:
             return np.full(len(Y), np.inf)
         # ‖T y‖² is yᵀ (TᵀT) y, and on the long side of a matrix TᵀT is small.
@@ -77,11 +74,36 @@ class DenseTable:
 
     def totals(self, axis: int, cells: np.ndarray) -> np.ndarray:
         """The sum over each item's cells."""
-        return self._by_item(axis, cells) @ np.ones(self.shape[1 - axis], cells.dtype)
+        return self.by_item(axis, cells) @ self._ones[1 - axis]
 
-    def outer_sum(self, per_row: np.ndarray, per_column: np.ndarray) -> np.ndarray:
+    def outer_sum(self, per_row: np.ndarray, per_column: np.ndarray, out: np.ndarray) -> None:
         """For each cell, its row's number plus its column's."""
-        return (per_row[:, None] + per_column).ravel()
+        np.add(per_row[:, None], per_column, out=out.reshape(self.shape))
+
+
+class DenseProducts:
+    """Products with the answers of a few items, which are gathered once."""
+
+    def __init__(self, table: DenseTable, axis: int, items: np.ndarray) -> None:
+        self._table, self._axis = table, axis
+        parts = batches(max(len(items), 1), table.batch)
+        self._parts = [(part, table.answers(axis, items[part])) for part in parts]
+
+    def explain(self, weights: np.ndarray, out: np.ndarray) -> None:
+        """Write A Y, or Y Bᵀ, into `out`."""
+        out = out.reshape(self._table.shape)
+        for part, answers in self._parts:
+            left, right = (answers, weights[part]) if self._axis else (weights[part], answers)
+            if part.start:
+                out += left.T @ right
+            else:
+                np.matmul(left.T, right, out=out)
+
+    def correlate(self, T: np.ndarray, out: np.ndarray) -> None:
+        """Set `out[g, i]` to the inner product of the answers of `items[g]` and T on item i."""
+        T = self._table.by_item(1 - self._axis, T)
+        for part, answers in self._parts:
+            np.matmul(answers, T, out=out[part])
 
 
 class SparseTable:
@@ -92,8 +114,10 @@ class SparseTable:
         self.signs = np.array(responses.signs)
         self.observed = np.ones_like(self.signs)
         self._item_of = (responses.rows, responses.columns)
-        self._lists = [self._list_cells(axis) for axis in (0, 1)]
-        self._batch = 2e8 / max(self.signs.size, 1)
+        self.lists = [self._list_cells(axis) for axis in (0, 1)]
+        self.batch = 2e8 / max(self.signs.size, 1)
+
+    rough = property(lambda self: self)  # Its time goes to look-ups, not to arithmetic.
 
     def _list_cells(self, axis: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Where each item's list starts, its cells, and the item of the other axis at each."""
@@ -104,26 +128,15 @@ class SparseTable:
         return starts.astype(np.uint32), cells.astype(np.uint32), crossing.astype(np.uint32)
 
     def answers(self, axis: int, items: np.ndarray) -> np.ndarray:
-        starts, cells, crossing = self._lists[axis]
+        starts, cells, crossing = self.lists[axis]
         answers = np.zeros((len(items), self.shape[1 - axis]))
         for row, item in zip(answers, items, strict=True):
             listed = slice(starts[item], starts[item + 1])
             row[crossing[listed]] = self.signs[cells[listed]]
         return answers
 
-    def explain(self, axis: int, items: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-        out[:] = 0
-        lists = self._lists[axis], self._lists[1 - axis]
-        for part in batches(len(items), self._batch):
-            _explain(*lists, items[part], self.signs, weights[part], out)
-
-    def correlate(
-        self, axis: int, items: np.ndarray, own: np.ndarray, other: np.ndarray, out: np.ndarray
-    ) -> None:
-        out[:] = 0
-        lists = self._lists[axis], self._lists[1 - axis]
-        for part in batches(len(items), self._batch):
-            _correlate(*lists, items[part], own, other, out[part])
+    def products(self, axis: int, items: np.ndarray) -> "SparseProducts":
+        return SparseProducts(self, axis, items)
 
     def load_ceilings(self, axis: int, T: np.ndarray) -> np.ndarray:
         # The norm is at most the sum of |T| over all the cells that the item reaches.
@@ -132,22 +145,44 @@ class SparseTable:
     def totals(self, axis: int, cells: np.ndarray) -> np.ndarray:
         return np.bincount(self._item_of[axis], cells, self.shape[axis])
 
-    def outer_sum(self, per_row: np.ndarray, per_column: np.ndarray) -> np.ndarray:
-        return per_row[self._item_of[0]] + per_column[self._item_of[1]]
+    def outer_sum(self, per_row: np.ndarray, per_column: np.ndarray, out: np.ndarray) -> None:
+        np.add(per_row[self._item_of[0]], per_column[self._item_of[1]], out=out)
+
+
+class SparseProducts:
+    """`DenseProducts` by walks over the observed cells."""
+
+    def __init__(self, table: SparseTable, axis: int, items: np.ndarray) -> None:
+        self._lists, self._signs = (table.lists[axis], table.lists[1 - axis]), table.signs
+        self._parts = [(part, items[part]) for part in batches(len(items), table.batch)]
+
+    def explain(self, weights: np.ndarray, out: np.ndarray) -> None:
+        out[:] = 0
+        for part, items in self._parts:
+            _explain(*self._lists, items, self._signs, weights[part], out)
+
+    def correlate(self, T: np.ndarray, out: np.ndarray) -> None:
+        out[:] = 0
+        for part, items in self._parts:
+            _correlate(*self._lists, items, self._signs, T, out[part])
 
 
 Table = DenseTable | SparseTable
 
 
-def make_table(responses: Responses, rough: bool = False) -> Table:
-    """The faster layout for these responses, however the user stored them.
-
-    `rough` allows single precision, which halves the time of large products but proves nothing.
-    """
+def is_mostly_blank(responses: Responses) -> bool:
+    """Whether work is better done on the observed cells alone, however the user stored them."""
     cells = responses.shape[0] * responses.shape[1]
-    if cells > MAX_DENSE_CELLS or (cells > 10_000 and len(responses.signs) < _DENSE_FROM * cells):
+    return cells > MAX_DENSE_CELLS or (
+        cells > 10_000 and len(responses.signs) < _DENSE_FROM * cells
+    )
+
+
+def make_table(responses: Responses) -> Table:
+    """The faster layout for these responses."""
+    if is_mostly_blank(responses):
         return SparseTable(responses)
-    return DenseTable(responses, np.float32 if rough and cells > 20_000 else np.float64)
+    return DenseTable(responses.to_dense())
 
 
 @kernel
@@ -174,8 +209,8 @@ def _correlate(
     lists: tuple,
     cross_lists: tuple,
     items: np.ndarray,
-    own: np.ndarray,
-    other: np.ndarray,
+    signs: np.ndarray,
+    T: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """The transpose of `_explain`."""
@@ -183,6 +218,6 @@ def _correlate(
     cross_starts, cross_cells, neighbours = cross_lists
     for g, item in enumerate(items):
         for p in range(starts[item], starts[item + 1]):
-            value = own[cells[p]]
+            sign = signs[cells[p]]
             for q in range(cross_starts[crossing[p]], cross_starts[crossing[p] + 1]):
-                out[g, neighbours[q]] += value * other[cross_cells[q]]
+                out[g, neighbours[q]] += sign * T[cross_cells[q]]

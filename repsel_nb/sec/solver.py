@@ -1,272 +1,252 @@
 """Problem (P) by FISTA on a working set of columns, stopped by a duality gap.
 
-The margins are M = A Y + Y Bᵀ + intercepts. Each of those terms is a block with its own step
-size. Columns of A and B outside the working set are zero; now and then all of them are priced,
-which gives the columns worth adding and a lower bound for the whole problem.
+Rounds of steps alternate with checks. A check prices every column of A and B, which gives those
+worth adding and a lower bound for the whole problem. Most steps are taken in single precision;
+the last check, and any steps that it still asks for, are in double.
+
+The momentum is 1, or 0 for a step after it has overshot. That takes about a fifth fewer steps
+than FISTA's own sequence, which climbs back to 1 only slowly.
 """
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..compiled import kernel
+from .blocks import Intercepts, Side
 from .logistic import curvature_shares, entropy, log_loss, residuals
 from .model import Model, Solution, relative_gap
-from .penalty import dual_scale, penalty, proximal_step
+from .penalty import dual_scale
 from .products import Table, batches
 
-MAX_WEIGHTS = 12_000_000  # Per side, which keeps five arrays of them: half a gigabyte.
 MAX_STEPS = 20_000
-_STEPS_PER_CHECK = 8
+_SHORTEST_ROUND = 4
+_PATIENCE = 16  # Steps that may pass without a shorter one before a round ends.
+# The gap shrinks as the steps do, so a round ends when they have shrunk by this much. While
+# columns are still entering, an exact answer on the present ones would be wasted.
+_SHRINK, _SHRINK_WHILE_ENTERING = 0.01, 0.25
+_SAFETY = 0.7  # Aim below the tolerance, since a check that fails costs several steps.
+# Single precision may stall from the first of these gaps, and cannot tell the second from zero.
+_ROUGH_STALL, _ROUGH_FLOOR = 1e-4, 5e-7
+_FEW_CELLS = 20_000  # On which a few chosen columns gain nothing from single precision.
 
 
-class TooManyWeightsError(ValueError):
-    """The working set would not fit in memory."""
+class Solver:
+    """One fit, which can be run a little at a time."""
+
+    def __init__(
+        self,
+        table: Table,
+        model: Model,
+        lam: float,
+        gamma: float,
+        tol: float,
+        start: Solution | None = None,
+    ) -> None:
+        self._table, self._problem, self._tol = table, (model, float(lam), float(gamma)), tol
+        is_light = (model.chosen or not model.axes) and table.signs.size < _FEW_CELLS
+        first = table if is_light else table.rough
+        self._descent = _Descent(first, *self._problem, start or Solution())
+        self.steps = self._steps()  # Advance this to take one.
+        self.is_done = False
+
+    gap = property(lambda self: self._descent.gap)
+
+    def _steps(self) -> Iterator[None]:
+        if self._descent.table is not self._table:
+            yield from self._descent.descend(max(self._tol, _ROUGH_FLOOR), _ROUGH_STALL)
+            self._descent = self._exact()
+        yield from self._descent.descend(self._tol)
+        self.is_done = True
+
+    def _exact(self) -> "_Descent":
+        exact = _Descent(self._table, *self._problem, self._descent.solution())
+        exact.n_steps = self._descent.n_steps
+        return exact
+
+    def run(self, deadline: float = math.inf) -> None:
+        """Go on until done, or until `time.perf_counter()` passes the deadline."""
+        for _ in self.steps:
+            if time.perf_counter() >= deadline:
+                break
+
+    def solution(self) -> Solution:
+        """The answer so far, with a bound that holds."""
+        descent = self._descent
+        if not self.is_done:
+            descent = self._exact()
+            descent.check()
+        return descent.solution()
 
 
-class _Side:
-    """The working columns of A or B: the iterate `x`, and `ahead` of it by the momentum."""
-
-    def __init__(self, table: Table, axis: int, items: np.ndarray, x: np.ndarray) -> None:
-        self.table, self.axis = table, axis
-        self.stiffness = float(table.observed.sum()) / table.shape[axis] / 2 + 1  # 1 / step
-        self._hold(items, x.astype(table.signs.dtype), x.astype(table.signs.dtype))
-
-    def _hold(self, items: np.ndarray, x: np.ndarray, ahead: np.ndarray) -> None:
-        self.items, self.x, self.ahead = items, x, ahead
-        self.pull, self.trial, self._move = (np.empty_like(x) for _ in range(3))
-
-    def margins(self, x: np.ndarray, out: np.ndarray) -> None:
-        self.table.explain(self.axis, self.items, x, out)
-
-    def feel(self, T: np.ndarray) -> None:
-        self.table.correlate(self.axis, self.items, self.table.signs, T, self.pull)
-
-    def try_step(self, lam: float, gamma: float, move: np.ndarray) -> tuple[float, float]:
-        step = 1 / self.stiffness
-        measures = proximal_step(
-            self.ahead, self.pull, self.items, step, lam, gamma, self.x, self.trial, self._move
-        )
-        self.margins(self._move, move)
-        return measures
-
-    def renew(self, loads: np.ndarray, lam: float) -> int:
-        """Drop idle columns, add those that most want to enter, and say how many entered."""
-        busy = self.x.any(axis=1) | self.ahead.any(axis=1) | (loads[self.items] > lam)
-        outside = np.setdiff1d(np.flatnonzero(loads > lam), self.items, assume_unique=True)
-        n, n_busy = len(loads), int(busy.sum())
-        require_room(n_busy + min(len(outside), 1), n, "Raise lam, or pass k.")
-        room = min(max(16, n_busy, 30_000 // n), MAX_WEIGHTS // n - n_busy)
-        entering = outside[np.argsort(-loads[outside], kind="stable")[:room]]
-        if len(entering) or not busy.all():
-            items = np.concatenate([self.items[busy], entering])
-            zeros = np.zeros((len(entering), n), self.x.dtype)
-            self._hold(
-                items, np.vstack([self.x[busy], zeros]), np.vstack([self.ahead[busy], zeros])
-            )
-        return len(entering)
+def solve(
+    table: Table, model: Model, lam: float, gamma: float, tol: float, start: Solution | None = None
+) -> Solution:
+    """Minimise (P) to a relative gap of `tol`."""
+    solver = Solver(table, model, lam, gamma, tol, start)
+    solver.run()
+    return solver.solution()
 
 
-class _Intercepts:
-    """One number per row and per column, with the penalty ½‖·‖²."""
-
-    def __init__(self, table: Table, x: np.ndarray | None) -> None:
-        self.table, self.stiffness = table, 0.5
-        # An intercept's curvature grows with its number of answers, so its step shrinks by it.
-        self._counts = np.maximum(self._totals(table.observed), 1)
-        self.x = np.zeros_like(self._counts) if x is None else x.copy()
-        self.ahead, self.trial, self.pull = (self.x.copy() for _ in range(3))
-
-    def _totals(self, cells: np.ndarray) -> np.ndarray:
-        return np.concatenate([self.table.totals(axis, cells) for axis in (0, 1)])
-
-    def margins(self, x: np.ndarray, out: np.ndarray) -> None:
-        n_rows = self.table.shape[0]
-        out[:] = self.table.outer_sum(x[:n_rows], x[n_rows:])
-
-    def feel(self, T: np.ndarray) -> None:
-        self.pull = self._totals(T)
-
-    def try_step(self, lam: float, gamma: float, move: np.ndarray) -> tuple[float, float]:
-        change = (self.pull - self.ahead) / (self.stiffness * self._counts + 1)
-        self.trial = self.ahead + change
-        self.margins(change, move)
-        scaled = self._counts * change
-        return float(scaled @ change), float(scaled @ (self.trial - self.x))
-
-
-def require_room(count: int, n_items: int, advice: str) -> None:
-    """Refuse a working set of `count` columns that would not fit."""
-    if count * n_items > MAX_WEIGHTS:
-        raise TooManyWeightsError(
-            f"This fit needs the weights of at least {count:,} eigen-items on {n_items:,} items, "
-            f"and the limit is {MAX_WEIGHTS:,} weights. {advice}"
-        )
+def largest_load(table: Table, model: Model, gamma: float, at: Solution) -> float:
+    """The largest ‖(c - γ)₊‖ over the columns that the model allows, at the given point."""
+    loads = _Descent(table, model, 0.0, gamma, at).check()
+    return max(float(side.max()) for side in loads.values())
 
 
 class _Descent:
-    """The state of FISTA for one (λ, γ)."""
+    """The state of FISTA for one (λ, γ), in the precision of its table."""
 
     def __init__(self, table: Table, model: Model, lam: float, gamma: float, start: Solution):
-        self.table, self.lam, self.gamma = table, lam, gamma
+        self.table, self._is_free = table, model.chosen is None
         self.sides = []
         for axis in model.axes:
             items = start.items.get(axis, model.chosen[axis] if model.chosen else np.arange(0))
             x = start.weights.get(axis, np.zeros((len(items), table.shape[axis])))
-            self.sides.append(_Side(table, axis, items, x))
-        self.intercepts = _Intercepts(table, start.intercepts) if model.intercepts else None
-        self.blocks: list[_Side | _Intercepts] = [*self.sides]
+            self.sides.append(Side(table, axis, items, x, lam, gamma))
+        self.intercepts = Intercepts(table, start.intercepts) if model.intercepts else None
+        self.blocks: list[Side | Intercepts] = [*self.sides]
         if self.intercepts:
             self.blocks.append(self.intercepts)
+        if len(start.curvatures) == len(self.blocks):
+            for block, curvature in zip(self.blocks, start.curvatures, strict=True):
+                block.curvature = curvature
         self._moves = np.empty((len(self.blocks), len(table.signs)), table.signs.dtype)
         self._shares = np.empty(len(self.blocks))
-        self._momentum = 1.0
-        self._margins = self._exact_margins()
-        self._ahead, self._trial = self._margins.copy(), self._margins.copy()
+        # The margins at the iterate, where momentum carries them, and a step's change of them.
+        self._margins, self._ahead, self._move = np.zeros((3, len(table.signs)), table.signs.dtype)
+        self._momentum = 0.0
+        self.objective, self.lower_bound, self.n_steps = math.inf, 0.0, 0
+        self.gap = 1.0
 
-    def _exact_margins(self) -> np.ndarray:
-        for block, term in zip(self.blocks, self._moves, strict=True):
-            block.margins(block.x, term)
-        return self._moves.sum(axis=0)
+    def descend(self, tol: float, stall_below: float = 0.0) -> Iterator[None]:
+        """Rounds and checks until the gap is `tol`, or stops closing below `stall_below`."""
+        while True:
+            earlier_gap, loads = self.gap, self.check()
+            if self.gap <= tol or self.n_steps >= MAX_STEPS:
+                return
+            entered = self._is_free and sum(side.renew(loads[side.axis]) for side in self.sides) > 0
+            if not entered and 0.7 * earlier_gap < self.gap < stall_below:
+                return
+            shrink = max(_SHRINK_WHILE_ENTERING if entered else _SHRINK, _SAFETY * tol / self.gap)
+            yield from self._round(shrink)
 
-    def step(self) -> None:
-        """One accelerated proximal gradient step."""
+    def _round(self, shrink: float) -> Iterator[None]:
+        """Steps, until they have shrunk by this factor or have stopped shrinking."""
+        longest, shortest, since_shortest = 0.0, math.inf, 0
+        for taken in range(1, MAX_STEPS - self.n_steps + 1):
+            length = self.step()
+            yield
+            since_shortest = 0 if length < shortest else since_shortest + 1
+            longest, shortest = max(longest, length), min(shortest, length)
+            if taken >= _SHORTEST_ROUND and length <= shrink * longest:
+                return
+            if since_shortest >= _PATIENCE:
+                return
+
+    def step(self) -> float:
+        """Take one accelerated proximal gradient step, and return its length."""
         T = residuals(self.table.signs, self.table.observed, self._ahead)
         for block in self.blocks:
-            block.feel(T)
-        alignment = self._search_steps(T)
-
-        if alignment < 0:
-            self._momentum = 1.0
-        following = (1 + (1 + 4 * self._momentum**2) ** 0.5) / 2
-        carry, self._momentum = (self._momentum - 1) / following, following
+            block.set_pull(T)
+        square, alignment = self._search_steps(T)
         for block in self.blocks:
-            _extrapolate(block.trial.ravel(), block.x.ravel(), carry, block.ahead.ravel())
-            block.x, block.trial = block.trial, block.x
+            block.last, block.x, block.trial = block.x, block.trial, block.last
+        self._momentum = 0.0 if alignment < 0 else 1.0
         # Margins are linear in the weights, so they follow without another product.
-        self._trial += self._ahead
-        _extrapolate(self._trial, self._margins, carry, self._ahead)
-        self._margins, self._trial = self._trial, self._margins
+        _advance(self._margins, self._ahead, self._move, self._momentum)
+        self.n_steps += 1
+        return math.sqrt(square)
 
-    def _search_steps(self, T: np.ndarray) -> float:
+    def _search_steps(self, T: np.ndarray) -> tuple[float, float]:
         """Shorten the blocks' steps until the loss stays below its quadratic model."""
         allowed, alignment = [0.0] * len(self.blocks), [0.0] * len(self.blocks)
         retry = list(range(len(self.blocks)))
         while retry:
             for b in retry:
                 block = self.blocks[b]
-                length, inner = block.try_step(self.lam, self.gamma, self._moves[b])
-                allowed[b], alignment[b] = block.stiffness * length, block.stiffness * inner
-            curvature_shares(T, self.table.observed, self._moves, self._trial, self._shares)
+                length, inner = block.try_step(self._momentum, self._moves[b])
+                allowed[b], alignment[b] = block.curvature * length, block.curvature * inner
+            curvature_shares(T, self.table.observed, self._moves, self._move, self._shares)
             shares = self._shares.tolist()
-            too_long = [b for b, share in enumerate(shares) if share > allowed[b] > 0]
-            retry = too_long if sum(shares) > sum(allowed) else []
+            if sum(shares) <= sum(allowed):
+                break
+            retry = [b for b, share in enumerate(shares) if share > allowed[b] > 0]
             for b in retry:
-                self.blocks[b].stiffness *= min(max(shares[b] / allowed[b], 1.5), 4)
+                self.blocks[b].curvature *= min(max(shares[b] / allowed[b], 2), 4)
         for block, share, limit in zip(self.blocks, shares, allowed, strict=True):
-            if limit > 0 and share < 0.7 * limit:
-                block.stiffness = max(0.9 * block.stiffness, 1e-9)
-        return sum(alignment)
+            if limit > 0 and share < 0.5 * limit:
+                block.curvature = max(0.8 * block.curvature, 1e-9)
+        return sum(allowed), sum(alignment)
 
-    def objective(self, exact: bool) -> float:
-        """The objective at the iterate; `exact` first clears the margins' rounding errors."""
-        if exact:
-            drift = self._exact_margins() - self._margins
-            self._margins += drift
-            self._ahead += drift
-        value = log_loss(self.table.signs, self._margins)
-        value += sum(penalty(side.x, self.lam, self.gamma) for side in self.sides)
-        return value + (_half_square(self.intercepts.x) if self.intercepts else 0.0)
+    def check(self) -> dict[int, np.ndarray]:
+        """Bring the objective, the bound and the gap up to date, and return each side's loads.
 
-    def bound(self, everywhere: bool) -> tuple[float, dict[int, np.ndarray]]:
-        """A lower bound, and each side's loads, over all columns or only the working ones.
-
-        The residuals T, scaled by t until no load exceeds λ, are a feasible dual point. A load
-        that is surely below λ is not computed, and is given as 0.
+        The residuals T, scaled by t until no load exceeds λ, are a feasible dual point.
         """
         table = self.table
+        for block, term in zip(self.blocks, self._moves, strict=True):
+            block.margins(block.x, term)
+        self._ahead -= self._margins
+        self._moves.sum(axis=0, out=self._margins)  # Clears the steps' rounding errors.
+        self._ahead += self._margins
+        penalties = sum(block.penalty() for block in self.blocks)
+        self.objective = log_loss(table.signs, self._margins) + penalties
+
         T = residuals(table.signs, table.observed, self._margins)
         t, loads = 1.0, {}
         for side in self.sides:
-            n, items = table.shape[side.axis], side.items
-            if everywhere:
-                items = np.flatnonzero(table.load_ceilings(side.axis, T) > self.lam)
-            found = np.empty(len(items))
-            size = max(2**20 // n, 32)
-            scratch = np.empty((min(size, len(items)), n), T.dtype)
-            for part in batches(len(items), size):
-                pull = scratch[: len(items[part])]
-                table.correlate(side.axis, items[part], table.signs, T, pull)
-                t = dual_scale(pull, items[part], self.lam, self.gamma, t, found[part])
-            loads[side.axis] = np.zeros(n)
-            loads[side.axis][items] = found
-        value = entropy(t * T)
+            loads[side.axis] = np.zeros(table.shape[side.axis])
+            t = self._price(side, T, t, loads[side.axis])
+        bound = entropy(t * T)
         if self.intercepts:
-            self.intercepts.feel(T)
-            value -= t * t * _half_square(self.intercepts.pull)
-        return max(value, 0.0), loads
+            self.intercepts.set_pull(T)
+            bound -= t * t * float(self.intercepts.pull @ self.intercepts.pull) / 2
+        self.lower_bound = min(max(self.lower_bound, bound), self.objective)
+        self.gap = relative_gap(self.objective, self.lower_bound)
+        return loads
 
+    def _price(self, side: Side, T: np.ndarray, t: float, loads: np.ndarray) -> float:
+        """`dual_scale` over the allowed columns. A load that is surely below λ is left at 0."""
+        items = side.items
+        if self._is_free:
+            items = np.flatnonzero(self.table.load_ceilings(side.axis, T) > np.float64(side.lam))
+        size = max(2**20 // len(loads), 32)
+        found, scratch = (
+            np.empty(len(items)),
+            np.empty((min(size, len(items)), len(loads)), T.dtype),
+        )
+        for part in batches(len(items), size):
+            pull = scratch[: len(items[part])]
+            self.table.products(side.axis, items[part]).correlate(T, pull)
+            t = dual_scale(pull, items[part], side.lam, side.gamma, t, found[part])
+        loads[items] = found
+        return t
 
-def largest_load(table: Table, model: Model, gamma: float, at: Solution) -> float:
-    """The largest ‖(c - γ)₊‖ over the columns that the model allows, at the given point."""
-    _, loads = _Descent(table, model, 0.0, gamma, at).bound(everywhere=model.chosen is None)
-    return max(float(side.max()) for side in loads.values())
-
-
-def solve(
-    table: Table,
-    model: Model,
-    lam: float,
-    gamma: float,
-    tol: float,
-    start: Solution | None = None,
-    report: Callable[[float], None] | None = None,
-) -> Solution:
-    """Minimise (P) to a relative gap of `tol`, telling `report` each gap on the way."""
-    descent = _Descent(table, model, float(lam), float(gamma), start or Solution())
-    free = model.chosen is None
-    lower_bound, steps = 0.0, 0
-    while True:
-        objective = descent.objective(exact=True)
-        bound, loads = descent.bound(everywhere=free)
-        lower_bound = max(lower_bound, bound)
-        gap = relative_gap(objective, lower_bound)
-        if gap <= tol or steps >= MAX_STEPS:
-            break
-        target = tol
-        if free:
-            entered = sum(side.renew(loads[side.axis], lam) for side in descent.sides)
-            target = max(tol, gap * (0.3 if entered else 0.02))
-        while steps < MAX_STEPS:
-            for _ in range(_STEPS_PER_CHECK):
-                descent.step()
-            steps += _STEPS_PER_CHECK
-            working_gap = relative_gap(descent.objective(False), descent.bound(False)[0])
-            if report:
-                report(working_gap)
-            if working_gap <= target:
-                break
-
-    items, weights = {}, {}
-    for side in descent.sides:
-        kept = np.argsort(side.items)
-        kept = kept[side.x[kept].any(axis=1)] if free else kept
-        items[side.axis], weights[side.axis] = side.items[kept], side.x[kept]
-    return Solution(
-        items=items,
-        weights=weights,
-        intercepts=descent.intercepts.x if descent.intercepts else None,
-        objective=float(objective),
-        lower_bound=float(min(lower_bound, objective)),
-        steps=steps,
-    )
-
-
-def _half_square(x: np.ndarray) -> float:
-    return float(x @ x) / 2
+    def solution(self) -> Solution:
+        """The iterate, with the objective and the bound of the last check."""
+        items, weights = {}, {}
+        for side in self.sides:
+            kept = np.argsort(side.items)
+            kept = kept[np.any(side.x, axis=1)[kept]] if self._is_free else kept
+            items[side.axis], weights[side.axis] = side.items[kept], side.x[kept]
+        return Solution(
+            items=items,
+            weights=weights,
+            intercepts=self.intercepts.x if self.intercepts else None,
+            objective=self.objective,
+            lower_bound=self.lower_bound,
+            steps=self.n_steps,
+            curvatures=tuple(block.curvature for block in self.blocks),
+        )
 
 
 @kernel
-def _extrapolate(new: np.ndarray, old: np.ndarray, carry: float, out: np.ndarray) -> None:
-    for i in range(len(new)):
-        out[i] = new[i] + carry * (new[i] - old[i])
+def _advance(margins: np.ndarray, ahead: np.ndarray, move: np.ndarray, momentum: float) -> None:
+    carry = margins.dtype.type(momentum)
+    for e in range(len(margins)):
+        new = ahead[e] + move[e]
+        ahead[e] = new + carry * (new - margins[e])
+        margins[e] = new

@@ -1,9 +1,10 @@
 """Small gradebooks, and problem (P) written out once more, for the tests of SEC."""
 
 import numpy as np
+import pandas as pd
 from hypothesis import strategies as st
 
-from repsel_nb.datasets import make_gradebook
+from repsel_nb.datasets import load_sat, make_gradebook
 
 
 def small_book(seed=0, shape=(12, 9), missing=0.2):
@@ -41,6 +42,8 @@ def books(draw):
     if draw(st.booleans()):
         Y = Y[rng.integers(len(Y), size=len(Y))]
     Y[0, 0] = draw(st.sampled_from([0, 1]))
+    if np.nanmin(Y) == np.nanmax(Y) and np.isnan(Y).any():  # Ticks and blanks alone are refused.
+        Y[-1, -1] = 1 - Y[0, 0]
     return Y
 
 
@@ -50,3 +53,16 @@ models = st.fixed_dictionaries(
 penalties = st.fixed_dictionaries(
     {"lam": st.sampled_from([0.05, 0.4, 1.5, 6]), "gamma": st.sampled_from([0, 0.1, 0.7])}
 )
+
+
+def rasch_book(seed, shape=(100, 30), spread=1.0, missing=0.05):
+    """Answers with abilities and difficulties, and nothing else."""
+    rng = np.random.default_rng(seed)
+    margins = spread * rng.normal(size=(shape[0], 1)) + rng.normal(0.5, 1, shape[1])
+    return np.where(rng.random(shape) < missing, np.nan, rng.logistic(size=shape) < margins)
+
+
+def shuffled_sat():
+    """Each column shuffled by itself, which leaves only the difficulties."""
+    Y = load_sat()
+    return pd.DataFrame(np.random.default_rng(0).permuted(Y, axis=0), Y.index, Y.columns)

@@ -44,7 +44,7 @@ def test_rasch_is_a_ridge_logistic_regression_on_learner_and_question():
 
 
 @pytest.mark.parametrize("method", [fit_qmc, fit_rasch])
-@pytest.mark.parametrize("Y", [[[1]], [[1, 0, 1]], [[1, None], [None, None]], np.ones((3, 4))])
+@pytest.mark.parametrize("Y", [[[1]], [[1, 0, 1]], [[1, None], [0, None]], np.ones((3, 4))])
 def test_degenerate_gradebooks_give_chances_strictly_between_0_and_1(method, Y):
     fit = method(Y)
     assert np.abs(fit.predict_proba() - 0.5).max() < 0.5

@@ -8,8 +8,8 @@ from scipy import sparse
 
 import repsel_nb as rs
 from repsel_nb.baselines.sec_as_printed import solve_sec_as_in_paper, solve_sec_with_cvxpy
-from repsel_nb.inputs import responses
-from repsel_nb.sec import solver
+from repsel_nb.inputs import cells
+from repsel_nb.sec import blocks
 
 from .books import signs_of, small_book
 
@@ -41,7 +41,6 @@ FORMS = {
     "mixed": (lambda Y: Y.astype({"Q1": "boolean", "Q2": "UInt8", "Q3": "category"}), "0/1"),
     "text": (lambda Y: Y.map(lambda cell: " " if np.isnan(cell) else f"{cell:g}"), "0/1"),
     "signs": (lambda Y: 2 * Y - 1, "-1/+1"),
-    "zero-filled": (lambda Y: signs_of(Y).astype(np.int8), "-1/+1 with 0 for unobserved"),
     "sparse signs": (lambda Y: sparse.csc_matrix(signs_of(Y)), "-1/+1"),
     "sparse with zeros": (with_stored_zeros, "0/1"),
 }
@@ -58,7 +57,7 @@ def test_every_form_of_one_gradebook_gives_one_fit(form):
 def test_the_input_is_neither_changed_nor_shared():
     Y = signs_of(small_book())
     before = Y.copy()
-    fit = rs.fit_sec(Y, k=2)
+    fit = rs.fit_sec(Y, k=2, missing=0)
     assert_array_equal(Y, before)
     chances = fit.predict_proba()
     Y[:] = 1
@@ -97,9 +96,9 @@ DEGENERATE = {
     "one column": [[1], [0], [1]],
     "all right": np.ones((4, 5)),
     "all wrong": np.zeros((4, 5)),
-    "one answer": [[nan, nan], [nan, 1]],
+    "two answers": [[0, nan], [nan, 1]],
     "copies": [[1, 0, 1]] * 6,
-    "nothing in common": np.where(np.eye(5), 1, nan),
+    "nothing in common": np.where(np.eye(5), [1, 0, 1, 0, 1], nan),
     "opposites": [[1, 0], [0, 1]],
 }
 
@@ -135,8 +134,9 @@ def test_a_sparse_matrix_that_dropped_its_zeros_is_refused():
         (np.zeros((0, 3)), "at least one cell"),
         ([[nan, nan]], "every cell is blank"),
         (sparse.csr_array((3, 3)), "every cell is blank"),
-        ([[-1, 0]], r"-1 and 0 but no \+1"),
-        ([[1, np.inf], [3, 0]], r"inf at row 0, column 1 \(2 cells"),
+        ([[-1, 0]], "both -1 and 0"),
+        ([[1, np.inf], [3, 0]], "inf at row 0, column 1, which is not a score"),
+        ([[1, 2], [3, 0]], r"2 at row 0, column 1 \(2 cells"),
         (np.array([[1j, 0]]), "1j at row 0, column 0"),
         (pd.DataFrame({"name": ["Ada"], "Q1": [1]}), "'Ada' at row 0, column 'name'"),
         (sparse.coo_array(([1, -1], ([0, 0], [1, 1]))), "more than one answer at row 0, column 1"),
@@ -174,7 +174,7 @@ def test_from_an_exported_file_to_eigen_questions(tmp_path):
     Y, path = small_book(shape=(30, 12)), tmp_path / "grades.csv"
     Y.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig")
     assert repr(rs.fit_sec(rs.read_table(path), k=2)) == repr(rs.fit_sec(Y, k=2))
-    with pytest.raises(TypeError, match="read_table"):
+    with pytest.raises(TypeError, match="read_gradebook"):
         rs.fit_sec(path)
 
 
@@ -201,22 +201,26 @@ def test_work_past_a_limit_is_refused(call, message):
 
 @pytest.mark.parametrize("form", ["Int64", "read-only", "sparse signs"])
 def test_too_many_answers_are_refused(monkeypatch, form):
-    monkeypatch.setattr(responses, "MAX_ANSWERS", 50)
+    monkeypatch.setattr(cells, "MAX_ANSWERS", 50)
     Y = small_book()
     with pytest.raises(ValueError, match=f"{Y.count().sum()} answers, and the limit is 50"):
         rs.fit_sec(FORMS[form][0](Y))
 
 
 def test_zeros_that_mean_blank_do_not_count_as_answers(monkeypatch):
-    monkeypatch.setattr(responses, "MAX_ANSWERS", 50)
+    monkeypatch.setattr(cells, "MAX_ANSWERS", 50)
     Y = small_book(missing=0.7)
-    assert f"({Y.count().sum()} answers" in repr(rs.fit_sec(signs_of(Y), **PENALTY))
+    assert f"({Y.count().sum()} answers" in repr(rs.fit_sec(signs_of(Y), missing=0, **PENALTY))
 
 
 def test_a_working_set_past_the_limit_is_refused_and_cross_validation_stays_below_it(monkeypatch):
-    monkeypatch.setattr(solver, "MAX_WEIGHTS", 8 * 40)
+    monkeypatch.setattr(blocks, "MAX_WEIGHTS", 8 * 40)
     Y = small_book(shape=(40, 20))
     with pytest.raises(ValueError, match="Raise lam, or pass k"):
         rs.fit_sec(Y, lam=0.5, gamma=0, sides="rows")
     for seed in range(4):
-        assert 0 < len(rs.fit_sec(Y, sides="rows", random_state=seed).eigen_rows) <= 8
+        assert (
+            0
+            < len(rs.fit_sec(Y, sides="rows", intercepts=False, random_state=seed).eigen_rows)
+            <= 8
+        )

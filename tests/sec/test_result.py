@@ -80,15 +80,18 @@ def test_frame_and_graph_say_what_the_weights_say(fit, side):
         assert graph.nodes[by]["is_eigen"]
         assert weight == weights.loc[explained, by]
     others = frame[~frame["is_eigen"] & (frame["cluster"] >= 0)]
-    assert list(others["represented_by"]) == list(weights.idxmax(axis=1)[others.index])
-    assert list(others["weight"]) == list(weights.max(axis=1)[others.index])
+    assert list(others["represented_by"]) == list(eigen[others["cluster"]])
+    assert list(others["weight"]) == [
+        weights.loc[pair] for pair in others["represented_by"].items()
+    ]
 
 
 def test_the_default_side_is_the_columns_if_they_were_fitted(fit):
     assert fit.to_frame().index.name == "question"
     assert rs.fit_sec(small_book(), k=2, sides="rows").to_frame().index.name == "learner"
     with pytest.raises(ValueError, match="side must be"):
-        fit.graph("questions")
+        fit.graph("items")
+    assert fit.to_frame("learners").equals(fit.to_frame("rows"))
 
 
 def test_numeric_ids_and_tuples_stay_as_they_are():

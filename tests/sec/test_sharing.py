@@ -4,6 +4,7 @@ import os
 import pickle
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import joblib
 import numpy as np
@@ -14,7 +15,7 @@ from pandas.testing import assert_frame_equal
 
 import repsel_nb as rs
 from repsel_nb.baselines import compare_predictions, fit_qmc, fit_rasch
-from repsel_nb.sec import SECSession, choice, solver, validation
+from repsel_nb.sec import SECSession, blocks, choice, solver, validation
 
 from .books import small_book
 
@@ -23,10 +24,11 @@ REQUESTS = [{"k": 2}, {"k": 3}, {"lam": 2, "gamma": 0.1}, {"lam": 0.5, "gamma": 
 
 def test_threads_get_the_answers_of_one_thread():
     Y = small_book(shape=(30, 20))
-    expected = [rs.fit_sec(Y, **request).objective for request in REQUESTS] * 2
-    session = SECSession(Y)
+    fit_sec = partial(rs.fit_sec, intercepts=True)
+    expected = [fit_sec(Y, **request).objective for request in REQUESTS] * 2
+    session = SECSession(Y, intercepts=True)
     with ThreadPoolExecutor(4) as pool:
-        apart = list(pool.map(lambda request: rs.fit_sec(Y, **request).objective, REQUESTS * 2))
+        apart = list(pool.map(lambda request: fit_sec(Y, **request).objective, REQUESTS * 2))
         shared = list(pool.map(lambda request: session.fit(**request).objective, REQUESTS * 2))
     assert apart == pytest.approx(expected, rel=1e-12)
     assert shared == pytest.approx(expected, rel=2e-6)
@@ -50,11 +52,11 @@ def test_a_pickled_fit_keeps_its_weights_and_tables():
 
 @pytest.mark.parametrize(
     ("module", "name"),
-    [(choice, "_best_swap"), (validation, "cell_losses"), (solver, "proximal_step")],
+    [(choice, "Budget"), (solver, "log_loss"), (blocks, "proximal_step")],
 )
 def test_a_session_is_unharmed_by_an_interrupt(monkeypatch, module, name):
     Y = small_book(shape=(30, 20))
-    session = SECSession(Y)
+    session = SECSession(Y, intercepts=True)
     with monkeypatch.context() as patch:
         patch.setattr(module, name, lambda *_: signal.raise_signal(signal.SIGINT))
         previous = signal.signal(signal.SIGINT, signal.default_int_handler)

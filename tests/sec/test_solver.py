@@ -21,6 +21,10 @@ from repsel_nb.sec.penalty import dual_scale, proximal_step
 from .books import books, models, objective_of, penalties, signs_of, small_book
 
 
+def dense_table(responses):
+    return products.DenseTable(responses.to_dense())
+
+
 @pytest.mark.parametrize("sides", ["both", "rows", "columns"])
 @pytest.mark.parametrize(("lam", "gamma"), [(1.5, 0.3), (2.0, 0.0), (0.0, 1.0)])
 def test_three_solvers_agree(sides, lam, gamma):
@@ -70,9 +74,8 @@ def test_transposing_reordering_and_swapping_right_for_wrong_change_nothing(Y, p
 @given(st.integers(0, 2**32), st.integers(1, 9), st.floats(0, 3), st.floats(0, 1))
 def test_closed_form_projection_equals_admm(seed, n, lam, gamma):
     Z = 2 * np.random.default_rng(seed).normal(size=(n, n))
-    groups, zeros = Z.T.copy(), np.zeros((n, n))
-    closed_form = np.empty((n, n))
-    proximal_step(groups, zeros, np.arange(n), 1.0, lam, gamma, zeros, closed_form, zeros.copy())
+    closed_form, move, zeros = np.zeros((3, n, n))
+    proximal_step(zeros, zeros, Z.T.copy(), np.arange(n), 0.0, 1.0, lam, gamma, closed_form, move)
     assert_allclose(closed_form.T, project_by_admm(Z, lam, gamma, tol=1e-10), atol=1e-7)
 
 
@@ -112,7 +115,7 @@ def test_a_heavy_penalty_leaves_a_coin_toss_for_each_answer():
 
 def test_with_k_the_bound_is_for_the_chosen_columns():
     Y = small_book(shape=(20, 9))
-    fit, signs = rs.fit_sec(Y, k=2, sides="columns"), signs_of(Y)
+    fit, signs = rs.fit_sec(Y, k=2, sides="columns", intercepts=False), signs_of(Y)
     W = cp.Variable((2, 9), nonneg=True)
     loss = cp.logistic(-cp.multiply(signs, signs[:, fit.eigen_columns] @ W)[signs != 0])
     cost = cp.sum(loss) + fit.lam * cp.sum(cp.norm(W, axis=1)) + fit.gamma * cp.sum(W)
@@ -127,27 +130,40 @@ def test_sparse_and_dense_layouts_agree(Y, axes, intercepts, penalty):
     responses = check_responses(Y)
     dense, listed = (
         solver.solve(layout(responses), Model(axes, intercepts), **penalty, tol=1e-8)
-        for layout in (products.DenseTable, products.SparseTable)
+        for layout in (dense_table, products.SparseTable)
     )
     assert listed.objective == pytest.approx(dense.objective, rel=2e-8)
 
 
-@pytest.mark.parametrize("layout", [products.DenseTable, products.SparseTable])
+@pytest.mark.parametrize("layout", [dense_table, products.SparseTable])
 @pytest.mark.parametrize("axis", [0, 1])
 def test_products_equal_the_matrix_formulas_in_batches_of_any_size(layout, axis):
     responses, rng = check_responses(small_book(shape=(40, 7))), np.random.default_rng(0)
     table, Y = layout(responses), responses.to_dense()
-    table._batch = 2
-    cells = np.full(Y.shape, True) if layout is products.DenseTable else Y != 0
+    table.batch = 2
+    cells = np.full(Y.shape, True) if layout is dense_table else Y != 0
     n, items, T = Y.shape[axis], np.array([4, 0, 5]), Y * rng.random(Y.shape)
     weights, margins, pull = rng.random((3, n)), np.empty(cells.sum()), np.empty((3, n))
 
-    table.explain(axis, items, weights, margins)
+    table.products(axis, items).explain(weights, margins)
     assert_allclose(margins, (Y[:, items] @ weights if axis else weights.T @ Y[items])[cells])
-    table.correlate(axis, items, table.signs, T[cells], pull)
+    table.products(axis, items).correlate(T[cells], pull)
     everyone = Y.T @ T if axis else Y @ T.T
     assert_allclose(pull, everyone[items])
     assert (table.load_ceilings(axis, T[cells]) >= np.linalg.norm(everyone, axis=1) - 1e-12).all()
+
+
+@pytest.mark.parametrize("tol", [1e-3, 1e-6, 1e-10])
+@pytest.mark.parametrize("intercepts", [False, True])
+def test_steps_in_single_precision_end_in_a_proof_in_double(monkeypatch, tol, intercepts):
+    Y, request = small_book(shape=(50, 60)), {"lam": 4, "gamma": 0.3, "intercepts": intercepts}
+    fit = rs.fit_sec(Y, **request, tol=tol)
+    assert fit.objective == pytest.approx(objective_of(fit, Y), rel=1e-12)
+    assert fit.gap <= tol
+    monkeypatch.setattr(products, "_ROUGH_FROM", np.inf)
+    exact = rs.fit_sec(Y, **request, tol=1e-12)
+    assert fit.lower_bound <= exact.objective
+    assert exact.lower_bound <= fit.objective
 
 
 def test_a_fit_cut_short_warns_and_its_bound_still_holds(monkeypatch):

@@ -1,0 +1,168 @@
+"""Scores with partial credit, and the checks that every gradebook needs: no answer may be lost
+among the blanks, and no total or ID may pass for a question."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .cells import Cells, Labels, read_cells
+from .numbers import listing
+
+MAX_DENSE_CELLS = 25_000_000
+_TOTAL_HEADING = re.compile(
+    r"\W*((grand|final|overall|sub)\W*)?(total|sum|score|grade|percent(age)?|average|%)"
+    r"(\W*(score|points|marks))?[\W\d]*",
+    re.IGNORECASE,
+)
+_SAME_UP_TO_ROUNDING = 0.9995  # The correlation of a sum with that sum as a rounded percentage.
+_ENOUGH_ROWS = 10  # On fewer, a pattern may be chance: equal sums, or nothing but right answers.
+_ROWS_COMPARED = 200
+
+
+def check_scores(Y: Any, missing: Any) -> Cells:
+    """Read learners × questions of any scores, small enough to hold densely."""
+    cells = read_cells(Y, missing)
+    if cells.shape[0] * cells.shape[1] > MAX_DENSE_CELLS:
+        raise ValueError(
+            f"Y has {cells.shape[0]:,} × {cells.shape[1]:,} cells, and the limit is "
+            f"{MAX_DENSE_CELLS:,}. Use a sample of the learners."
+        )
+    require_answers(cells)
+    refuse_unclear_codes(cells, missing)
+    refuse_other_columns(cells)
+    return cells
+
+
+def read_new_learners(new: Any, missing: Any, labels: Labels, n_questions: int) -> Cells:
+    """Learners who were not in a fit, with their cells in the fit's columns.
+
+    A DataFrame's columns are matched by label, and those that it lacks are blank.
+    """
+    if isinstance(new, dict):
+        new = pd.DataFrame(new) if any(map(np.ndim, new.values())) else pd.Series(new)
+    if isinstance(new, pd.Series):
+        new = new.to_frame().T
+    elif isinstance(new, list | tuple | np.ndarray) and len(new) and np.ndim(new[0]) == 0:
+        new = [new]
+    cells = read_cells(new, missing, "new")
+    n_learners = cells.shape[0]
+    if n_learners >= _ENOUGH_ROWS:
+        _refuse_ticks(cells, n_learners * len(np.unique(cells.columns)), "new")
+    if not (cells.labels and labels):
+        if cells.shape[1] != n_questions:
+            raise ValueError(
+                f"new has {cells.shape[1]:,} columns, and no labels to match with the "
+                f"{n_questions:,} questions of Y. Give it a column for each, with NaN for blanks."
+            )
+        return cells
+    learners, given = cells.labels
+    places = np.arange(n_questions)
+    if not given.equals(labels[1]):
+        for names, owner in ((given, "new"), (labels[1], "Y")):
+            if not names.is_unique:
+                repeated = listing(names[names.duplicated()])
+                raise ValueError(f"{owner} repeats the column label {repeated}. Rename one.")
+        places = labels[1].get_indexer(given)
+    if (places < 0).any():
+        raise ValueError(
+            f"new has columns that Y did not: {listing(given[places < 0])}. Drop them, or rename "
+            f"them to match {listing(labels[1])}."
+        )
+    order = np.lexsort((places[cells.columns], cells.rows))
+    entries = cells.rows[order], places[cells.columns[order]], cells.values[order]
+    return Cells(*entries, (n_learners, n_questions), (learners, labels[1]))
+
+
+def require_answers(cells: Cells) -> None:
+    """Refuse a gradebook that is all blank, or whose blanks may be its wrong answers."""
+    if len(cells.values) == 0:
+        raise ValueError("Y has no observed answer: every cell is blank.")
+    _refuse_ticks(cells, cells.shape[0] * cells.shape[1], "Y")
+
+
+def _refuse_ticks(cells: Cells, n_cells: int, name: str) -> None:
+    if 0 < len(cells.values) < n_cells and np.ptp(cells.values) == 0:
+        seen, other, score = ("right", "wrong", 0) if cells.values[0] > 0 else ("wrong", "right", 1)
+        fill = f"{name}.fillna({score})" if cells.values[0] >= 0 else f"{name}.fillna(1)"
+        raise ValueError(
+            f"{name} holds only {seen} answers and blanks. Are the blanks {other} answers? Then "
+            f"pass {fill}, without missing."
+        )
+
+
+def refuse_unclear_codes(cells: Cells, missing: Any, name: str = "Y") -> None:
+    """Refuse -1 beside 0 and nothing below, since either may mean no answer."""
+    minus, zero = (np.flatnonzero(cells.values == code) for code in (-1, 0))
+    is_only_negative = len(minus) == np.count_nonzero(cells.values < 0)
+    if len(minus) and len(zero) and is_only_negative:
+        code, rarer = (-1, minus) if len(minus) <= len(zero) else (0, zero)
+        raise ValueError(
+            f"{name} holds both -1 and 0, so either could mean no answer: {code} is in "
+            f"{len(rarer):,} of its cells, first at {cells.place(rarer[0])}. "
+            + (
+                "Pass missing=-1 if wrong answers are 0, or missing=0 if they are -1."
+                if missing is None and name == "Y"
+                else "Replace the one that means no answer with NaN."
+            )
+        )
+
+
+def refuse_other_columns(cells: Cells) -> None:
+    """Refuse totals and IDs among the questions. Neither is a column of right and wrong."""
+    suspects = np.unique(cells.columns[(cells.values != 0) & (np.abs(cells.values) != 1)])
+    if len(suspects) == 0 or _ROWS_COMPARED * cells.shape[1] > MAX_DENSE_CELLS:
+        return
+    end = np.searchsorted(cells.rows, _ROWS_COMPARED)
+    head = {field: getattr(cells, field)[:end] for field in ("rows", "columns", "values")}
+    shape = min(cells.shape[0], _ROWS_COMPARED), cells.shape[1]
+    scores = np.nan_to_num(replace(cells, **head, shape=shape).to_dense())
+    headings = dict(zip(suspects.tolist(), cells.column_names(suspects), strict=True))
+    found = [
+        column
+        for column, heading in headings.items()
+        if _TOTAL_HEADING.fullmatch(str(heading)) or _is_id(scores, column)
+    ]
+    # Widest first, since a grand total hides the subtotals beside it.
+    for column in sorted(headings.keys() - found, key=lambda column: -scores[:, column].std()):
+        if _is_sum(np.delete(scores, found, axis=1), column - sum(f < column for f in found)):
+            found.append(column)
+    if found:
+        names = cells.column_names(sorted(found))
+        drop = f"Y.drop(columns={names!r})" if cells.labels else f"np.delete(Y, {names}, axis=1)"
+        raise ValueError(
+            f"Y has totals or IDs among its questions, in the columns {listing(names)}. "
+            f"Leave them out: {drop}."
+        )
+
+
+def _is_id(scores: np.ndarray, column: int) -> bool:
+    """Whole numbers that all differ, and count the rows or dwarf all the other columns."""
+    own = np.sort(scores[:, column])
+    if len(own) < _ENOUGH_ROWS or (own % 1).any() or (np.diff(own) == 0).any():
+        return False
+    others = np.abs(scores).max(axis=0).sum() - np.abs(own).max()
+    return bool((np.diff(scores[:, column]) == 1).all() or np.median(own) > 10 * others)
+
+
+def _is_sum(scores: np.ndarray, column: int) -> bool:
+    """Whether it is the sum, mean or percentage of two or more of its neighbours on one side."""
+    own = scores[:, [column]]
+    for run in (scores[:, :column][:, ::-1], scores[:, column + 1 :]):
+        sums = run.cumsum(axis=1)[:, 1:]
+        if len(scores) < _ENOUGH_ROWS:
+            matches = np.isclose(sums, own).all(axis=0) & (own.std() > 0)
+        else:
+            matches = _correlations(sums, own) > _SAME_UP_TO_ROUNDING
+        # A copy of one neighbour is a question asked twice.
+        if matches.any() and not (run[:, : matches.argmax() + 2] == own).all(axis=0).any():
+            return True
+    return False
+
+
+def _correlations(columns: np.ndarray, other: np.ndarray) -> np.ndarray:
+    columns, other = columns - columns.mean(axis=0), other - other.mean()
+    sizes = np.linalg.norm(columns, axis=0) * np.linalg.norm(other)
+    return (other.T @ columns)[0] / np.maximum(sizes, 1e-12)
