@@ -53,7 +53,11 @@ def read_numbers(body: Grid, decimal: str | None, advice: str) -> np.ndarray:
         is_marked[is_marked] = misfits
         cell = body.first(is_marked, named=False)
         raise ValueError(f"{cell} does not have the decimal mark {mark!r}.")
-    if not decimal and misfits.size and not np.isnan(list(readings.values())).any():
+    # Where commas separate the cells, a whole column like 48.857 was written to three decimals.
+    count, pointed = is_marked.sum(axis=0), (readings["."] < readings[","]) == (readings["."] > 0)
+    whole_columns = (count == 0) | (count == (body.kinds == NUMBER).sum(axis=0)) & (count > 1)
+    settled = decimal or (body.delimiter == "," and whole_columns.all() and pointed.all())
+    if not settled and misfits.size and not np.isnan(list(readings.values())).any():
         raise ValueError(
             f"{body.first(is_marked, named=False)} could have a decimal mark or a thousands "
             'separator. Pass decimal="." or decimal=",".'
@@ -102,7 +106,7 @@ def read_words(column: Grid) -> np.ndarray:
     blank = column.kinds[:, 0] <= MISSING
     words[blank] = [word if word.casefold() == "none" else np.nan for word in words[blank]]
     seen: dict[str, str] = {}
-    for word in pd.unique(words[~blank]):
+    for word in column.spellings[pd.unique(column.codes[~blank & (column.codes[:, 0] >= 0), 0])]:
         if (other := seen.setdefault(word.casefold(), word)) != word:
             cell = column.first((words == word)[:, None])
             warn(

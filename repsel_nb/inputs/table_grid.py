@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,14 @@ from .decoding import read_text
 from .table_values import DURATION, EMPTY, INTEGER, MISSING, NUMBER, as_label, is_whole, read_cells
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Some sites call a text file ".xls".
-_SAMPLE_LETTERS = 4_000  # What the delimiter is judged by.
+# The delimiter is judged by the first lines, within these bounds on their length.
+_SAMPLE_LINES, _SAMPLE_LETTERS = 3, (2_000, 200_000)
 _HEAD_CELLS, _HEAD_ROWS = 1_000, 4  # What is read cell by cell, before pandas takes over.
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 _PLAIN = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d+)?|inf|NA|)", re.IGNORECASE)
+_PADDED_LABEL = re.compile(r'\n"?0\d')  # Such as 007.
+# 0.125 and 1.25 show that the point is a decimal mark. 1.250 may be more than a thousand.
+_SURE_POINT, _UNSURE_POINT = re.compile(r"-?(0\.\d+|\d+\.(?!\d{3}$)\d+)"), re.compile(r"\.\d{3}\b")
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class Grid:
     """Cells by row and column. `rows` and `columns` number them as the file does, from 1."""
 
     source: str
+    delimiter: str  # "" in a workbook.
     kinds: np.ndarray
     values: np.ndarray  # If the decimal mark is a point.
     codes: np.ndarray  # Each cell's position in `spellings`, or -1 if only its value is known.
@@ -64,14 +71,13 @@ class Grid:
 
     def column(self, j: int) -> np.ndarray:
         """A column as labels: integers if all are written as such, and otherwise strings."""
-        cells, spelled = self[:, j : j + 1], self.codes[:, j][self.codes[:, j] >= 0]
-        if all(map(INTEGER.fullmatch, self.spellings[spelled])) and is_whole(cells.values):
-            integers = cells.values[:, 0].astype(np.int64)
-            integers[self.codes[:, j] >= 0] = [
-                int(t.removesuffix(".0")) for t in self.spellings[spelled]
-            ]
-            return integers
-        return cells.texts()[:, 0]
+        cells, spelled = self[:, j : j + 1], self.codes[:, j] >= 0
+        texts = self.spellings[self.codes[spelled, j]]
+        if not (all(map(INTEGER.fullmatch, texts)) and is_whole(cells.values)):
+            return cells.texts()[:, 0]
+        integers = cells.values[:, 0].astype(np.int64)
+        integers[spelled] = [int(text.removesuffix(".0")) for text in texts]  # Beyond 2**53 too.
+        return integers
 
     def place(self, row: int, column: int) -> str:
         """A cell's address as a spreadsheet shows it, such as "quiz.csv, cell C7"."""
@@ -107,55 +113,73 @@ def read_grid(path: Path, sheet: str | None, delimiter: str | None, encoding: st
         raise ValueError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}.")
     text = read_text(path, encoding)
     text = text if "\n" in text else text.replace("\r", "\n")
-    if delimiter is None:
-        dialect = clevercsv.Detector().detect(text[:_SAMPLE_LETTERS], delimiters=",;\t| ")
-        delimiter = (dialect and dialect.delimiter) or ","
+    options: Any = {"delimiter": delimiter or _delimiter(text), "skipinitialspace": True}
+    reader = csv.reader(
+        ((line := match)[0] for match in _LINE.finditer(text)), strict=True, **options
+    )
     rows: list[list[str]] = []
-    lines, cells, tail = re.finditer(r"[^\r\n]*(?:\r\n?|\n|$)", text), 0, None
-    options: Any = {"delimiter": delimiter, "skipinitialspace": True}
+    start, width, tail, tried = 0, 0, None, False
     try:
-        for row in csv.reader(((line := match)[0] for match in lines), strict=True, **options):
+        for row in reader:
             rows.append(row)
-            cells += len(row)
-            if cells >= _HEAD_CELLS and len(rows) >= _HEAD_ROWS:
-                if (tail := _read_tail(text[line.end() :], rows, options)) is not None:
+            width = max(width, len(row))
+            if (
+                not tried
+                and len(row) == width
+                and len(rows) >= max(_HEAD_ROWS, _HEAD_CELLS / (width + 1))
+            ):
+                tail, tried = _read_tail(text, start, rows, options), True
+                if tail is not None:
                     break
-                cells = -len(text)  # Once is enough.
+            start = line.end()
     except csv.Error as error:
         raise ValueError(
             f"{path.name}, row {len(rows) + 1}: a quotation mark does not enclose a whole cell "
             f"({error})."
         ) from None
-    return _grid(path.name, rows, tail)
+    return _grid(path.name, rows, tail, options["delimiter"])
 
 
-def _read_tail(text: str, head: list[list[str]], options: Any) -> pd.DataFrame | None:
-    """The rest of a long file by pandas, or None if its rows are irregular.
+def _delimiter(text: str) -> str:
+    *_, last = islice(_LINE.finditer(text), _SAMPLE_LINES)
+    sample = text[: np.clip(last.end(), *_SAMPLE_LETTERS)]
+    # Spaces separate numbers. Between words, they are part of the cell.
+    candidates = ",;\t| " if re.search(r"\d", sample) else ",;\t|"
+    dialect = clevercsv.Detector().detect(sample, candidates, method="consistency")
+    return (dialect and dialect.delimiter) or ","
+
+
+def _read_tail(text: str, start: int, head: list[list[str]], options: Any) -> pd.DataFrame | None:
+    """The rows after the head, whose last is at `start`, by pandas. None if they are irregular.
 
     Only columns that began with plain numbers are converted. The others keep their spelling.
     """
-    width, sample = max(map(len, head)), head[len(head) // 2 :]
+    columns, sample = range(len(head[-1])), head[len(head) // 2 :]
     spelled = {j for row in sample for j, cell in enumerate(row) if not _PLAIN.fullmatch(cell)}
-    spelled |= {0} if re.search(r'\n"?0\d', text) or text.startswith("0") else set()
-    shows_point = (re.fullmatch(r"-?(0\.\d+|\d+\.(?!\d{3}$)\d+)", c) for row in sample for c in row)
-    if not any(shows_point) and re.search(r"\.\d{3}\b", text):
-        spelled = set(range(width))  # 1.250 may be more than a thousand.
-    first_row = options["delimiter"].join("0" * width) + "\n"  # It fixes the width.
+    if 0 not in spelled and _PADDED_LABEL.search(text, start):
+        spelled.add(0)
+    shows_point = any(_SURE_POINT.fullmatch(cell) for row in sample for cell in row)
+    if not shows_point and _UNSURE_POINT.search(text, start):
+        spelled = set(columns)
+    file = io.BytesIO(text.encode())
+    file.seek(len(text[:start].encode()))
     try:
         tail = pd.read_csv(
-            io.BytesIO((first_row + text).encode()),
+            file,
             header=None,
             dtype=dict.fromkeys(spelled, object) or None,
-            na_values={j: [] if j in spelled else ["", "NA"] for j in range(width)},
+            na_values={j: [] if j in spelled else ["", "NA"] for j in columns},
             keep_default_na=False,
             skip_blank_lines=False,
             low_memory=False,
             **options,
-        )[1:]
-    except pd.errors.ParserError:
+        )
+    except (pd.errors.ParserError, pd.errors.EmptyDataError):
         return None
-    # pandas would let a stray quotation mark swallow rows.
-    return None if '"' in text and len(tail) != len(text.splitlines()) else tail
+    # pandas lets a stray quotation mark swallow rows, and a row of NA would pass for an empty one.
+    swallowed = '"' in text and len(tail) != len(text[start:].splitlines())
+    unknown = not spelled and tail[0].hasnans and tail.isna().all(axis=1).any() and "NA" in text
+    return None if swallowed or unknown or tail.shape[1] != len(columns) else tail[1:]
 
 
 def _read_workbook(path: Path, sheet: str | None) -> Grid:
@@ -181,7 +205,9 @@ def _read_workbook(path: Path, sheet: str | None) -> Grid:
     return grids[tables[0]] if tables else _grid(path.name, [])
 
 
-def _grid(source: str, rows: list[list[Any]], tail: pd.DataFrame | None = None) -> Grid:
+def _grid(
+    source: str, rows: list[list[Any]], tail: pd.DataFrame | None = None, delimiter: str = ""
+) -> Grid:
     """Each distinct spelling is read once, and numbers that pandas converted not at all."""
     head = np.full((len(rows), max(map(len, rows), default=0)), "", object)
     for i, row in enumerate(rows):
@@ -201,12 +227,11 @@ def _grid(source: str, rows: list[list[Any]], tail: pd.DataFrame | None = None) 
     codes, values = np.full(shape, -1, np.int32, "F"), np.empty(shape, order="F")
     codes[:n] = found[1 : 1 + head.size].reshape(head.shape)
     codes[n:, ~plain] = found[1 + head.size :].reshape(rest.shape, order="F")
-    for j in np.flatnonzero(plain):
-        values[n:, j] = tail[j].to_numpy()
+    values[n:, plain] = tail.loc[:, plain].to_numpy(float)
     kinds = np.where(np.isnan(values), np.int8(EMPTY), np.int8(NUMBER))
     for part in (np.s_[:n], np.s_[n:, ~plain]):
         kinds[part], values[part] = table[codes[part], 0], table[codes[part], 1]
     numbers = [np.arange(1, size + 1) for size in shape]
     labels = [np.broadcast_to(np.array("", object), size) for size in shape]
-    grid = Grid(source, kinds, values, codes, spellings, table[:, 1:], *numbers, *labels)
+    grid = Grid(source, delimiter, kinds, values, codes, spellings, table[:, 1:], *numbers, *labels)
     return grid.without_empty_lines()

@@ -1,7 +1,6 @@
 """Which rows and columns of a grid are titles, headings, labels and totals."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,7 @@ from .table_grid import Grid
 from .table_values import DATE, EMPTY, MISSING, NUMBER, TEXT, VERDICT, is_whole
 
 ID_HEADING = re.compile(
-    r"(?i:(.*[\W_])?(id|e-?mail( address)?)|n[or]\.?|#|unnamed: 0)|.*[a-z]I[Dd]"
+    r"(?i:(.*[\W_])?(id|e-?mail( address)?)|nr\.?|no\.|#|unnamed: 0)|No|.*[a-z]I[Dd]"
 )
 SUMMARY = re.compile(
     r"(?:(?:grand|overall|class|group|final|row|column) )?"
@@ -22,6 +21,9 @@ SUMMARY = re.compile(
     r":? ?(?:\(.*\)|/ ?[\d.,]+|%)?",
     re.IGNORECASE,
 )
+_NAME_HEADING = re.compile(r".*name|first|last", re.IGNORECASE)
+_END_ROWS = 10  # How far from the top and the bottom a row of totals may stand.
+_ROUNDING = 0.02, 0.05  # How far a written average may be off, relative and absolute.
 _NAMES_DIFFER = 0.75  # The share of distinct values above which text is names, not a category.
 
 
@@ -86,7 +88,9 @@ def _has_header(grid: Grid, label_columns: int | None) -> bool:
     is_word = (top >= DATE) | (top == VERDICT) & ~(grid.kinds[1:50] == VERDICT).any(axis=0)
     words, numbers = is_word[numeric].sum(), grid.values[0, numeric & (top == NUMBER)]
     if not numeric.any() or words >= max(1, len(numbers)):
-        return bool(is_word.any())
+        recur = (grid.codes[1:9] == grid.codes[0]) & is_word  # As categories do, and headings not.
+        is_data = 2 * recur[~recur.all(axis=1)].any(axis=0).sum() > is_word.sum()
+        return bool(is_word.any() and (numeric.any() or not is_data))
     first, labels, body = grid[1:, :].column(0), grid[:1, numeric].labels(), grid[1:, numeric]
     numbered = first.dtype != object and len(pd.unique(first)) == len(first)
     if start and top[0] == TEXT and numbered and not is_binary(first):
@@ -102,6 +106,8 @@ def _has_header(grid: Grid, label_columns: int | None) -> bool:
         return not is_binary(numbers)
     steps = np.diff(numbers) if len(numbers) > 1 else np.zeros(1)
     years = numbers.min() > 1800 and numbers.max() < 2200
+    if years and (steps > 0).all() and top[0] == TEXT and not (body.values[:50] > 1800).any():
+        return True
     series = (steps > 0).all() and (years or (steps == (steps[0] if len(steps) > 1 else 1)).all())
     over_fractions = len(numbers) > 3 and np.mean(np.modf(body.values[:50])[0] != 0) > 0.5
     named = top[0] == TEXT and grid.codes[0, 0] not in grid.codes[1:, 0]
@@ -125,11 +131,13 @@ def find_labels(body: Grid, kinds: np.ndarray) -> list[int]:
         distinct = len(pd.unique(column)) - bool(blanks)
         if size == len(headings) - j - 1 and set(map(str, column)) == set(headings[j + 1 :]):
             return [j, *range(j)]  # A square matrix's own labels.
-        if is_id and (j == 0 or (distinct + blanks == size and heading not in body.column(0))):
-            ids.append(j)
+        is_named = bool(_NAME_HEADING.fullmatch(heading))
+        if is_id and (not heading or is_whole(np.nan_to_num(body.values[:, j]))):
+            if j == 0 or (distinct + blanks == size and heading not in body.column(0)):
+                ids.append(j)
         elif kinds[j] == TEXT and (j == 0 or not (blanks or VERDICT in body.kinds[:, j])):
-            if heading.casefold().endswith("name") or distinct > _NAMES_DIFFER * size:
-                names.append((not heading.casefold().endswith("name"), distinct < size, j))
+            if is_named or distinct == size or (j == 0 and distinct > _NAMES_DIFFER * size):
+                names.append((not is_named, distinct < size, j))
         elif j == 0 and distinct == size > 1 and len(headings) > 1:
             ids += [0] if _names_the_rows(body, kinds) else []
     # Text stays, unless it is the best name or else all that spoils a table of numbers.
@@ -165,25 +173,36 @@ def summary_kind(label: str) -> str | None:
     return (match := SUMMARY.fullmatch(label)) and match.lastgroup
 
 
-def find_summaries(
-    values: np.ndarray, labels: np.ndarray, believed: set[str], within: Iterable[int]
-) -> np.ndarray:
-    """A mask of the rows, `within` some, that are called a total or an average and are one.
+def total_rows(body: Grid) -> dict[int, str]:
+    """The totals and averages among the first and last rows, with their labels."""
+    rows = range(len(body.rows))
+    labels = {
+        i: next(filter(None, body[i : i + 1, :2].labels()), "")
+        for i in (*rows[:_END_ROWS], *rows[-_END_ROWS:])
+    }
+    return find_summaries(body.values, labels, {"total", "average", "full"})
 
-    The `believed` groups of SUMMARY need not add up in the first or last rows.
+
+def find_summaries(
+    values: np.ndarray, labels: dict[int, str], believed: set[str]
+) -> dict[int, str]:
+    """Of some labelled rows, those that are called a total or an average, and are one.
+
+    The `believed` groups of SUMMARY need not add up if no other row lies beyond them.
     """
-    found = np.zeros(len(labels), bool)
-    found[[i for i in within if summary_kind(str(labels[i]))]] = True
-    if not found.any() or found.all():
-        return np.zeros_like(found)
-    others, inner = values[~found], np.flatnonzero(~found)
-    sums, counts = np.nansum(others, axis=0), (~np.isnan(others)).sum(axis=0).clip(1)
-    forms = [sums] + [unit * sums / n for unit in (1, 100) for n in (counts, len(others))]
-    for i in np.flatnonzero(found):
+    called = {i: label for i, label in labels.items() if summary_kind(label)}
+    if not 0 < len(called) < len(values):
+        return {}
+    inner = np.delete(np.arange(len(values)), list(called))
+    sums, counts = np.nansum(values[inner], axis=0), (~np.isnan(values[inner])).sum(axis=0).clip(1)
+    forms = [sums] + [unit * sums / n for unit in (1, 100) for n in (counts, len(inner))]
+    found = {}
+    for i, label in called.items():
         known = np.isfinite(values[i])
-        adds_up = any(np.allclose(values[i, known], f[known], 0.02, 0.05) for f in forms)
-        at_end = summary_kind(labels[i]) in believed and not inner[0] < i < inner[-1]
-        found[i] = at_end or (adds_up and known.any() and len(others) > 1)
+        adds_up = any(np.allclose(values[i, known], form[known], *_ROUNDING) for form in forms)
+        at_end = summary_kind(label) in believed and not inner[0] < i < inner[-1]
+        if at_end or (adds_up and known.any() and len(inner) > 1):
+            found[i] = label
     return found
 
 
@@ -196,6 +215,5 @@ def is_binary(values: np.ndarray) -> bool:
 def is_chart(grid: Grid) -> bool:
     """Whether the grid is square, with the zero or blank diagonal of a distance matrix."""
     blank = (grid.kinds.diagonal() <= MISSING).all()
-    return 1 < len(grid.rows) == len(grid.columns) and bool(
-        blank or not grid.values.diagonal().any()
-    )
+    zero = not grid.values.diagonal().any()
+    return 1 < len(grid.rows) == len(grid.columns) and bool(blank or zero)

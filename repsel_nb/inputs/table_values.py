@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from itertools import compress
 
 import numpy as np
 
@@ -53,10 +54,11 @@ def read_cells(labels: list[str]) -> np.ndarray:
     [[1234.0, 1.234], [nan, 1234.5], [0.5, 0.5], [65.0, 65.0]]
     """
     table = np.tile([TEXT, math.nan, math.nan], (len(labels), 1))
-    for i, label in enumerate(labels):
-        start = label[:3].lower()
-        if start in _STARTS or not start[0].isalpha():  # Most names need no closer look.
-            table[i] = _read_cell(label.lower())
+    # Most names are known for text by their first letters.
+    starts = [label[:3].lower() for label in labels]
+    unsure = {start for start in set(starts) if start in _STARTS or not start[0].isalpha()}
+    for i in compress(range(len(labels)), map(unsure.__contains__, starts)):
+        table[i] = _read_cell(labels[i].lower())
     return table
 
 

@@ -11,11 +11,10 @@ import pandas as pd
 from ..reporting import warn
 from .table_columns import column_kinds, read_dates, read_numbers, read_words
 from .table_grid import Grid, read_grid
-from .table_layout import find_labels, find_summaries, split_table
+from .table_layout import find_labels, find_summaries, split_table, total_rows
 from .table_matrices import as_index, labelled, looks_like_pairs, read_pairs, read_phylip
 from .table_values import DATE, EMPTY, NUMBER, TEXT
 
-_END_ROWS = 10  # How far from the top and the bottom a row of totals may stand.
 _ADVICE = "Correct it or leave it empty, or name its column in text_columns= to read it as text."
 
 
@@ -67,7 +66,11 @@ def read_table(
     if not header_row and not pairs and (matrix := read_phylip(grid, decimal)) is not None:
         return matrix
     body = split_table(grid, header_row, 2 if pairs else label_columns)
+    totals = total_rows(body)
+    left_out = [f"row {label!r}" for label in totals.values()]
+    body = body[~np.isin(np.arange(len(body.rows)), list(totals)), :].with_values()
     if pairs:
+        _say(body, left_out)
         return read_pairs(body, decimal)
     kinds = _kinds(body, [text_columns] if isinstance(text_columns, str) else list(text_columns))
     if label_columns is None and looks_like_pairs(body, kinds):
@@ -78,9 +81,9 @@ def read_table(
         )
     everything = list(range(len(kinds)))
     labels = find_labels(body, kinds) if label_columns is None else everything[:label_columns]
-    names, n_used = row_names(body, labels)
+    names, n_used = _row_names(body, labels)
     title = (n_used and body.headings[labels[0]]) or None
-    left_out = [f"column {body.headings[j] or int(body.columns[j])!r}" for j in labels[n_used:]]
+    left_out += [f"column {body.headings[j] or int(body.columns[j])!r}" for j in labels[n_used:]]
     wanted = ~np.isin(everything, labels)
     if body.headings.any() and (bare := wanted & (body.headings == "")).any():
         row, column = np.argwhere(bare & (body.kinds != EMPTY))[0]
@@ -92,20 +95,20 @@ def read_table(
 
     numeric = body[:, kinds == NUMBER]
     values = read_numbers(numeric, decimal, _ADVICE)
-    ends = [*range(len(names))[:_END_ROWS], *range(len(names))[-_END_ROWS:]]
-    total_rows = find_summaries(values, names, {"total", "average", "full"}, ends)
-    values = values[~total_rows] if total_rows.any() else values
-    totals = find_summaries(values.T, numeric.headings, {"total"}, range(values.shape[1]))
-    values = values[:, ~totals] if totals.any() else values
-    left_out += [f"row {name!r}" for name in names[total_rows].tolist()]
-    left_out += [f"column {heading!r}" for heading in numeric.headings[totals]]
+    totals = find_summaries(values.T, dict(enumerate(numeric.headings)), {"total"})
+    _say(body, left_out + [f"column {heading!r}" for heading in totals.values()])
+    if totals:
+        wanted = ~np.isin(body.columns, numeric.columns[list(totals)])
+        body, kinds, values = body[:, wanted], kinds[wanted], np.delete(values, list(totals), 1)
+    frame = _frame(body, kinds, values, dayfirst)
+    frame.index.name = title
+    return frame
+
+
+def _say(body: Grid, left_out: list[str]) -> None:
     if left_out:
         listed = ", ".join(left_out)
         warn(f"{body.source}: left out as totals or further labels: {listed}.", UserWarning)
-    wanted = ~np.isin(body.columns, numeric.columns[totals])
-    frame = _frame(body[~total_rows, wanted], kinds[wanted], values, dayfirst)
-    frame.index.name = title
-    return frame
 
 
 def _kinds(body: Grid, text_columns: list[str | int]) -> np.ndarray:
@@ -119,7 +122,7 @@ def _kinds(body: Grid, text_columns: list[str | int]) -> np.ndarray:
     return kinds
 
 
-def row_names(body: Grid, labels: list[int]) -> tuple[np.ndarray, int]:
+def _row_names(body: Grid, labels: list[int]) -> tuple[np.ndarray, int]:
     """A name for each row, from as few label columns as tell the rows apart, and their count."""
     names, count = body.column(labels[0]) if labels else body.names, 1
     while count < len(labels) and ((names == "").any() or len(pd.unique(names)) < len(names)):

@@ -36,8 +36,8 @@ def clean():
         for name, frame in million_cells().items():
             frame.to_csv(path)
             dates = ["sold"] if "sold" in frame else None
-            ours, table = timed(partial(rs.read_table, path), 5)
-            peer, _ = timed(partial(pd.read_csv, path, index_col=0, parse_dates=dates), 5)
+            ours, table = timed(partial(rs.read_table, path), 9)
+            peer, _ = timed(partial(pd.read_csv, path, index_col=0, parse_dates=dates), 9)
             pd.testing.assert_frame_equal(table, frame, check_dtype=False, check_column_type=False)
             report(table=name, shape=table.shape, ours_s=ours, pandas_s=peer, ratio=ours / peer)
 

@@ -79,6 +79,7 @@ def test_names_stay_beside_an_id_and_other_text(read):
         "Name,Class,Section,Date\nAnn,3,1,2024-01-02\nBo,4,2,2024-01-03\nCy,5,2,2024-01-03",
         "Name,Runs,Average,Hits\nAnn,3,0.31,7\nBo,4,0.25,9\nCy,5,0.28,2",
         "Firm,Sales,Staff\nShell,3,9\nTotal,4,2\nEni,5,1",
+        "Site,NO,CO\nAyr,1.5,2\nBath,3,4.5\nCork,2,2",
         "Name,shop_id,Sales\nAnn,1,9\nBo,1,2\nCy,2,1",
     ],
 )
@@ -87,6 +88,27 @@ def test_nothing_is_dropped_for_its_heading(read, saved):
     frame = read(saved)
     assert frame.columns.tolist() == rows[0][1:]
     assert frame.index.tolist() == [row[0] for row in rows[1:]]
+
+
+@pytest.mark.parametrize("order", ["0123", "1023", "123"])
+def test_a_row_of_totals_is_left_out_whichever_column_names_the_rows(read, order):
+    cars = CARS.iloc[:, list(map(int, order))]
+    saved = cars.to_csv(index=False) + "Total" + "," * (len(order) - 2) + "178400,8.5"
+    with pytest.warns(UserWarning, match="row 'Total'"):
+        assert_same(read(saved), cars.set_index("name") if "0" in order else cars)
+
+
+def test_a_row_of_nothing_but_na_is_kept_in_a_long_file(read):
+    assert read("x1,x2\n" + "1.5,2\n" * 700 + "NA,NA\n3,4\n").shape == (702, 2)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize(
+    "question", ["Which of the {} cities is it", "Is {}, or is it not, a prime?"]
+)
+def test_headings_may_run_on_for_pages(read, delimiter, question):
+    frame = pd.DataFrame(np.eye(3, 200)).rename(columns=question.format)
+    assert_table(read(frame.to_csv(sep=delimiter)), frame, None, list(frame))
 
 
 def test_an_average_that_adds_up_is_left_out(read):
@@ -143,6 +165,21 @@ def test_a_point_before_three_digits_is_ambiguous_with_every_delimiter(read, del
     assert read(saved, decimal=",").km["Ayr"] == 1250
     assert read(saved, decimal=".").km["Ayr"] == 1.25
     assert read(saved.replace("980", "9.8")).km["Ayr"] == 1.25
+
+
+def test_coordinates_to_three_decimals_are_plain_between_commas(read):
+    saved = "city,lat,lon,people\nParis,48.857,2.352,2100000\nLima,-12.046,-77.043,900"
+    assert read(saved).loc["Lima"].tolist() == [-12.046, -77.043, 900]
+
+
+def test_years_beside_a_named_corner_are_headings(read):
+    frame = read("Country,2021,2022\nPeru,1.5,2\nChad,2,3\nFiji,4,4")
+    assert_table(frame, [[1.5, 2], [2, 3], [4, 4]], ["Peru", "Chad", "Fiji"], [2021, 2022])
+
+
+def test_tables_of_nothing_but_words(read):
+    assert read("p,x,s\ne,x,s\ne,b,s\np,x,w\n").shape == (4, 3)
+    assert read("kind\nsmall van\nlarge van\nsmall van\n").kind.tolist()[1] == "large van"
 
 
 @pytest.mark.parametrize(
