@@ -36,10 +36,12 @@ def check_scores(Y: Any, missing: Any) -> Cells:
     return cells
 
 
-def read_new_learners(new: Any, missing: Any, labels: Labels, n_questions: int) -> Cells:
-    """Learners who were not in a fit, with their cells in the fit's columns.
+def read_new_learners(
+    new: Any, missing: Any, labels: Labels, n_questions: int, needed: np.ndarray | None = None
+) -> Cells:
+    """Learners who were not in a fit, with a column for each question of Y, or each `needed` one.
 
-    A DataFrame's columns are matched by label, and those that it lacks are blank.
+    A DataFrame's columns are matched by label. Without `needed`, those that it lacks are blank.
     """
     if isinstance(new, dict):
         new = pd.DataFrame(new) if any(map(np.ndim, new.values())) else pd.Series(new)
@@ -47,33 +49,46 @@ def read_new_learners(new: Any, missing: Any, labels: Labels, n_questions: int) 
         new = new.to_frame().T
     elif isinstance(new, list | tuple | np.ndarray) and len(new) and np.ndim(new[0]) == 0:
         new = [new]
+    wanted = np.arange(n_questions) if needed is None else needed
+    if labels and isinstance(new, pd.DataFrame):
+        new = _by_label(new, labels[1], needed)
     cells = read_cells(new, missing, "new")
-    n_learners = cells.shape[0]
-    if n_learners >= _ENOUGH_ROWS:
-        _refuse_ticks(cells, n_learners * len(np.unique(cells.columns)), "new")
-    if not (cells.labels and labels):
-        if cells.shape[1] != n_questions:
-            raise ValueError(
-                f"new has {cells.shape[1]:,} columns, and no labels to match with the "
-                f"{n_questions:,} questions of Y. Give it a column for each, with NaN for blanks."
-            )
-        return cells
-    learners, given = cells.labels
-    places = np.arange(n_questions)
-    if not given.equals(labels[1]):
-        for names, owner in ((given, "new"), (labels[1], "Y")):
-            if not names.is_unique:
-                repeated = listing(names[names.duplicated()])
-                raise ValueError(f"{owner} repeats the column label {repeated}. Rename one.")
-        places = labels[1].get_indexer(given)
-    if (places < 0).any():
+    if cells.shape[1] not in (n_questions, len(wanted)):
+        short = "" if needed is None else f" or each of the {len(needed):,} chosen,"
         raise ValueError(
-            f"new has columns that Y did not: {listing(given[places < 0])}. Drop them, or rename "
-            f"them to match {listing(labels[1])}."
+            f"new has {cells.shape[1]:,} columns, and no labels to match with those of Y. Give it "
+            f"a column for each of the {n_questions:,} questions,{short} with NaN for blanks."
         )
-    order = np.lexsort((places[cells.columns], cells.rows))
-    entries = cells.rows[order], places[cells.columns[order]], cells.values[order]
-    return Cells(*entries, (n_learners, n_questions), (learners, labels[1]))
+    if cells.shape[0] >= _ENOUGH_ROWS:
+        _refuse_ticks(cells, cells.shape[0] * len(np.unique(cells.columns)), "new")
+    if cells.shape[1] == len(wanted):
+        return cells
+    kept = np.isin(cells.columns, wanted)
+    entries = cells.rows[kept], np.searchsorted(wanted, cells.columns[kept]), cells.values[kept]
+    labels = cells.labels and (cells.labels[0], cells.labels[1][wanted])
+    return Cells(*entries, (cells.shape[0], len(wanted)), labels)
+
+
+def _by_label(new: pd.DataFrame, questions: pd.Index, needed: np.ndarray | None) -> pd.DataFrame:
+    if new.columns.equals(questions):
+        return new if needed is None else new.iloc[:, needed]
+    for names, owner in ((new.columns, "new"), (questions, "Y")):
+        if not names.is_unique:
+            repeated = listing(names[names.duplicated()])
+            raise ValueError(f"{owner} repeats the column label {repeated}. Rename one.")
+    if needed is not None:
+        questions = questions[needed]
+        if len(absent := questions.difference(new.columns, sort=False)):
+            raise ValueError(
+                f"new has no column for {listing(absent)}; it has {listing(new.columns)}. Rename "
+                "its columns as in Y, or add one of NaN for a question that was not asked."
+            )
+    elif len(unknown := new.columns.difference(questions, sort=False)):
+        raise ValueError(
+            f"new has columns that Y did not: {listing(unknown)}. Drop them, or rename them to "
+            f"match {listing(questions)}."
+        )
+    return new.reindex(columns=questions)
 
 
 def require_answers(cells: Cells) -> None:

@@ -16,7 +16,7 @@ from ..inputs.constraints import Constraints
 from ..inputs.responses import Responses
 from ..selection.request import BINARY_TOL, Request
 from ..selection.session import Session
-from ..solvers.budget import Budget
+from ..solvers import Budget
 from .likeness import Learners, Questions
 from .products import batches
 
