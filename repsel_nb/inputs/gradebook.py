@@ -71,24 +71,24 @@ def read_gradebook(
     ...     read_gradebook(path).to_dict("index")
     {'Ann': {'Sums': 1.0, 'Essay': 0.75}, 'Bo': {'Sums': 0.0, 'Essay': nan}}
     """
-    grid = read_grid(Path(path).expanduser(), sheet, delimiter, encoding).with_values()
+    grid = read_grid(Path(path).expanduser(), sheet, delimiter, decimal, encoding).with_values()
     listed = None if questions is None else _as_list(questions)
     layout, header_row = _recognise(grid, header_row, listed)
     table = split_table(grid, header_row, None)
-    found, chosen, totals = find_questions(table, layout, listed)
-    columns = [question.column for question in found]
-    names, named_by = _learner_names(table, layout, {*columns, *totals})
-    is_marks, is_learner = _classify_rows(table, layout, names, [*columns, *totals])
+    found, totals = find_questions(table, layout, listed)
+    scores = [question.column for question in found] + totals
+    names, named_by = _learner_names(table, layout, set(scores))
+    is_marks, is_learner = _classify_rows(table, layout, names, scores)
     names[names == ""] = [f"Row {row}" for row in table.rows[names == ""]]
     body = replace(table, names=names)[is_learner, :].with_values()
 
     notes: list[str] = []
     earned, marks = read_scores(body, table[is_marks, :], layout, found, decimal, notes)
-    marks = full_marks_of(body, layout, found, earned, marks, full_marks, chosen, notes)
+    marks = full_marks_of(body, layout, found, earned, marks, full_marks, notes)
     if check_totals:
         check_against_totals(body, totals, earned, marks, decimal)
     shares = np.divide(earned, marks, out=np.full_like(earned, np.nan), where=marks > 0)
-    scored = chosen & ~np.isnan(shares).all(axis=0)
+    scored = ~np.isnan(shares).all(axis=0)
     if not scored.any():
         raise ValueError(f"{table.source}: no question has both a score and full marks above 0.")
     kept = list(compress(found, scored))
@@ -100,7 +100,7 @@ def read_gradebook(
 
     left_out = {
         "rows": names[~is_learner].tolist(),
-        "questions without scores or marks": [q.name for q in compress(found, chosen & ~scored)],
+        "questions without scores or marks": [q.name for q in compress(found, ~scored)],
         "columns": _other_columns(table, layout, found, named_by),
     }
     notes += [f"Left out {kind}: {_listing(items)}." for kind, items in left_out.items() if items]

@@ -36,8 +36,8 @@ class Question(NamedTuple):
 
 def find_questions(
     table: Grid, layout: Layout, listed: list[str] | None
-) -> tuple[list[Question], np.ndarray, list[int]]:
-    """The file's questions, a mask of those that the user wants, and the columns of totals."""
+) -> tuple[list[Question], list[int]]:
+    """The file's questions, or those listed, and the columns that hold their total."""
     headings = [h or f"Q{j + 1}" for j, h in enumerate(table.headings)]
     if layout is PLAIN:
         columns, totals = _plain_columns(table, listed)
@@ -65,13 +65,15 @@ def find_questions(
         if not any(title in both for both in titles):
             known = headings if layout is PLAIN else [question.name for question in questions]
             raise ValueError(f"{table.source} has no question {title!r}, only {known[:40]}.")
-    chosen = np.array([listed is None or bool(both & set(listed)) for both in titles], bool)
-    if not chosen.any():
+    chosen = [
+        q for q, both in zip(questions, titles, strict=True) if listed is None or both & {*listed}
+    ]
+    if not chosen:
         raise ValueError(
             f"{table.source} has no column of scores for a question. Export the marks for each "
             "question, not the answers given, or list the score columns in questions=."
         )
-    return questions, chosen, totals
+    return chosen, totals if chosen == questions else []
 
 
 def _plain_columns(table: Grid, listed: list[str] | None) -> tuple[list[int], list[int]]:
@@ -93,7 +95,7 @@ def _plain_columns(table: Grid, listed: list[str] | None) -> tuple[list[int], li
         elif (len(numbers) or table.kinds[:, j].max() <= MISSING) and (
             j or not _holds_labels(table)
         ):
-            if any(headings) and not heading:
+            if any(headings) and not heading and not listed:
                 cell = table[:, [j]].first(table.kinds[:, [j]] > 0)
                 raise ValueError(f"{cell} has no heading above it. Add one, or remove the cell.")
             columns.append(j)
@@ -104,9 +106,6 @@ def _plain_columns(table: Grid, listed: list[str] | None) -> tuple[list[int], li
     )
     if len(columns) > 3 and sums.any() and not listed:
         totals.append(columns.pop(int(sums.argmax())))
-    if listed:  # The totals say nothing about a part of the questions.
-        chosen = [j for j in columns if headings[j] in listed]
-        return chosen, totals if chosen == columns else []
     return columns, totals
 
 
@@ -193,7 +192,6 @@ def full_marks_of(
     earned: np.ndarray,
     marks: np.ndarray,
     given: float | Mapping[str | int, float] | None,
-    chosen: np.ndarray,
     notes: list[str],
 ) -> np.ndarray:
     """The file's `marks`, with the user's in their place and the best score where none is known."""
@@ -211,7 +209,7 @@ def full_marks_of(
     best = np.fmax.reduce(earned, axis=0, initial=0)
     stand_in = np.maximum(best, 1) if layout is PLAIN else np.where(best > 0, best, 1)
     unknown = np.isnan(marks) & ~np.isnan(earned)
-    assumed = unknown.any(axis=0) & (stand_in != 1) & chosen
+    assumed = unknown.any(axis=0) & (stand_in != 1)
     # In a sheet typed by hand, a best score that only one learner has may be a slip or an ID.
     alone = assumed & ((earned == best).sum(axis=0) == 1) & (earned == best)
     if layout is PLAIN and alone.any():
@@ -227,7 +225,7 @@ def full_marks_of(
         )
     marks = np.where(np.isnan(marks), np.fmax.reduce(marks, axis=0), marks)
     marks = np.where(np.isnan(marks), stand_in, marks)
-    if (above := (earned > marks) & (marks > 0) & chosen).any():
+    if (above := (earned > marks) & (marks > 0)).any():
         cell = body[:, [q.column for q in questions]].first(above)
         notes.append(f"Scores above full marks are kept ({above.sum()} in all), as in {cell}.")
     return marks

@@ -28,8 +28,6 @@ def column_kinds(body: Grid) -> np.ndarray:
 
 def read_numbers(body: Grid, decimal: str | None, advice: str) -> np.ndarray:
     """The cells' values, all by one decimal mark. `advice` ends the error about other cells."""
-    if decimal not in (None, ".", ","):
-        raise ValueError(f'decimal is "." or ",", not {decimal!r}.')
     wrong, timed = body.kinds >= DATE, body.kinds == DURATION
     if timed.any():
         # Beside 1:02:10, 45:10 could be minutes and seconds, and 45 either hours or minutes.
@@ -55,7 +53,8 @@ def read_numbers(body: Grid, decimal: str | None, advice: str) -> np.ndarray:
         raise ValueError(f"{cell} does not have the decimal mark {mark!r}.")
     # Where commas separate the cells, a whole column like 48.857 was written to three decimals.
     count, pointed = is_marked.sum(axis=0), (readings["."] < readings[","]) == (readings["."] > 0)
-    whole_columns = (count == 0) | (count == (body.kinds == NUMBER).sum(axis=0)) & (count > 1)
+    spelled = (body.kinds == NUMBER) & (body.codes >= 0)
+    whole_columns = (count == 0) | (count == spelled.sum(axis=0)) & (count > 1)
     settled = decimal or (body.delimiter == "," and whole_columns.all() and pointed.all())
     if not settled and misfits.size and not np.isnan(list(readings.values())).any():
         raise ValueError(

@@ -34,7 +34,7 @@ class Grid:
     source: str
     delimiter: str  # "" in a workbook.
     kinds: np.ndarray
-    values: np.ndarray  # If the decimal mark is a point.
+    values: np.ndarray  # With a point as the decimal mark, wherever that is possible.
     codes: np.ndarray  # Each cell's position in `spellings`, or -1 if only its value is known.
     spellings: np.ndarray
     readings: np.ndarray  # Each spelling's value with a decimal point, and with a comma.
@@ -103,7 +103,11 @@ def _as_slice(key: Any) -> Any:
     return key
 
 
-def read_grid(path: Path, sheet: str | None, delimiter: str | None, encoding: str) -> Grid:
+def read_grid(
+    path: Path, sheet: str | None, delimiter: str | None, decimal: str | None, encoding: str
+) -> Grid:
+    if decimal not in (None, ".", ","):
+        raise ValueError(f'decimal is "." or ",", not {decimal!r}.')
     if delimiter is not None and len(delimiter) != 1:
         raise ValueError(f"delimiter is one character, not {delimiter!r}.")
     with path.open("rb") as file:
@@ -128,7 +132,7 @@ def read_grid(path: Path, sheet: str | None, delimiter: str | None, encoding: st
                 and len(row) == width
                 and len(rows) >= max(_HEAD_ROWS, _HEAD_CELLS / (width + 1))
             ):
-                tail, tried = _read_tail(text, start, rows, options), True
+                tail, tried = _read_tail(text, start, rows, decimal, options), True
                 if tail is not None:
                     break
             start = line.end()
@@ -145,11 +149,15 @@ def _delimiter(text: str) -> str:
     sample = text[: np.clip(last.end(), *_SAMPLE_LETTERS)]
     # Spaces separate numbers. Between words, they are part of the cell.
     candidates = ",;\t| " if re.search(r"\d", sample) else ",;\t|"
+    if re.search(r"(?m)(^|[;\t|])-?\d+,\d+[;\t|]-?\d+,\d+([;\t|]|\r?$)", sample):
+        candidates = ";\t|"  # Those commas are decimal marks, however regular they look.
     dialect = clevercsv.Detector().detect(sample, candidates, method="consistency")
     return (dialect and dialect.delimiter) or ","
 
 
-def _read_tail(text: str, start: int, head: list[list[str]], options: Any) -> pd.DataFrame | None:
+def _read_tail(
+    text: str, start: int, head: list[list[str]], decimal: str | None, options: Any
+) -> pd.DataFrame | None:
     """The rows after the head, whose last is at `start`, by pandas. None if they are irregular.
 
     Only columns that began with plain numbers are converted. The others keep their spelling.
@@ -159,7 +167,12 @@ def _read_tail(text: str, start: int, head: list[list[str]], options: Any) -> pd
     if 0 not in spelled and _PADDED_LABEL.search(text, start):
         spelled.add(0)
     shows_point = any(_SURE_POINT.fullmatch(cell) for row in sample for cell in row)
-    if not shows_point and _UNSURE_POINT.search(text, start):
+    if options["delimiter"] == ",":  # See `read_numbers` on whole columns.
+        shows_point |= any(
+            all("." in c and _PLAIN.fullmatch(c) for c in cells)
+            for cells in zip(*sample, strict=False)
+        )
+    if (decimal == "," or not (decimal or shows_point)) and _UNSURE_POINT.search(text, start):
         spelled = set(columns)
     file = io.BytesIO(text.encode())
     file.seek(len(text[:start].encode()))
@@ -229,8 +242,9 @@ def _grid(
     codes[n:, ~plain] = found[1 + head.size :].reshape(rest.shape, order="F")
     values[n:, plain] = tail.loc[:, plain].to_numpy(float)
     kinds = np.where(np.isnan(values), np.int8(EMPTY), np.int8(NUMBER))
+    likely = np.where(np.isnan(table[:, 1]), table[:, 2], table[:, 1])
     for part in (np.s_[:n], np.s_[n:, ~plain]):
-        kinds[part], values[part] = table[codes[part], 0], table[codes[part], 1]
+        kinds[part], values[part] = table[codes[part], 0], likely[codes[part]]
     numbers = [np.arange(1, size + 1) for size in shape]
     labels = [np.broadcast_to(np.array("", object), size) for size in shape]
     grid = Grid(source, delimiter, kinds, values, codes, spellings, table[:, 1:], *numbers, *labels)

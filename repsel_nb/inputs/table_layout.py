@@ -33,16 +33,16 @@ def split_table(grid: Grid, header_row: int | None, label_columns: int | None) -
         if count is not None and (isinstance(count, bool) or count != int(count) or count < 0):
             raise ValueError(f"{name} is a whole number, 0 for none, not {count!r}.")
     grid = _trim_notes(grid, header_row).with_values()
-    if not (_has_header(grid, label_columns) if header_row is None else header_row):
+    # R's write.table leaves out the corner, so that each heading stands one column early.
+    early = grid.kinds[0, :-1].all() and not grid.kinds[0, -1] and grid.kinds[1:, -1].all()
+    like_r = early and grid.delimiter == " "
+    if not (like_r or _has_header(grid, label_columns) if header_row is None else header_row):
         return grid
     headings, body = grid[:1, :].labels(), grid[1:, :]
     # Exports of several pages repeat the headings.
     body = body[(body.codes != grid.codes[0]).any(axis=1), :].with_values()
-    # R's write.table leaves out the corner, so that each heading stands one column early.
-    if all(headings[:-1]) and not headings[-1] and body.kinds[:, -1].all():
-        counts_rows = (body.values[:, 0] == np.arange(1, len(body.rows) + 1)).all()
-        if counts_rows or (body.kinds[:, 0] == TEXT).all():
-            headings = ["", *headings[:-1]]
+    if like_r or (early and (body.kinds[:, 0] == TEXT).all()):
+        headings = ["", *headings[:-1]]
     return replace(body, headings=np.array(headings, object))
 
 
@@ -91,7 +91,7 @@ def _has_header(grid: Grid, label_columns: int | None) -> bool:
         recur = (grid.codes[1:9] == grid.codes[0]) & is_word  # As categories do, and headings not.
         is_data = 2 * recur[~recur.all(axis=1)].any(axis=0).sum() > is_word.sum()
         return bool(is_word.any() and (numeric.any() or not is_data))
-    first, labels, body = grid[1:, :].column(0), grid[:1, numeric].labels(), grid[1:, numeric]
+    first, labels, body = grid[1:1000, :].column(0), grid[:1, numeric].labels(), grid[1:, numeric]
     numbered = first.dtype != object and len(pd.unique(first)) == len(first)
     if start and top[0] == TEXT and numbered and not is_binary(first):
         return True
@@ -109,9 +109,8 @@ def _has_header(grid: Grid, label_columns: int | None) -> bool:
     if years and (steps > 0).all() and top[0] == TEXT and not (body.values[:50] > 1800).any():
         return True
     series = (steps > 0).all() and (years or (steps == (steps[0] if len(steps) > 1 else 1)).all())
-    over_fractions = len(numbers) > 3 and np.mean(np.modf(body.values[:50])[0] != 0) > 0.5
     named = top[0] == TEXT and grid.codes[0, 0] not in grid.codes[1:, 0]
-    if is_whole(numbers) and len(first) and (named or series or over_fractions):
+    if is_whole(numbers) and len(first) and (named or series or _stand_out(numbers, body)):
         raise ValueError(
             f"{grid.source}: the numbers in row {grid.rows[0]} could be headings or values. Pass "
             f"header_row={grid.rows[0]} if they name the columns, and header_row=0 if not."
@@ -124,7 +123,8 @@ def find_labels(body: Grid, kinds: np.ndarray) -> list[int]:
     headings, size, ids, names = body.headings.tolist(), len(body.rows), [], []
     for j, heading in enumerate(headings):
         is_id = ID_HEADING.fullmatch(heading) or (j == 0 and not heading and any(headings))
-        if j and not is_id and kinds[j] != TEXT:
+        could_name = kinds[j] != NUMBER or len(headings) == size + 1 or is_whole(body.values[:, 0])
+        if not (is_id or kinds[j] == TEXT or (j == 0 and could_name)):
             continue
         column = body.column(j)
         blanks = np.count_nonzero(body.kinds[:, j] == EMPTY)
@@ -160,12 +160,17 @@ def _names_the_rows(body: Grid, kinds: np.ndarray) -> bool:
         return True
     counts_rows = len(numbers) > 3 and (np.diff(numbers) == 1).all()
     stems = {re.sub(r"\d+", "", heading) for heading in body.headings[:2]}  # As of x1 and x2.
-    if counts_rows or (numeric and len(stems) > 1):
+    if counts_rows or (numeric and (len(stems) > 1 or _stand_out(numbers, rest))):
         raise ValueError(
             f"{body.place(0, 0)}: this column of whole numbers could hold labels or values. Pass "
             "label_columns=1 if it names the rows, and label_columns=0 if not."
         )
     return False
+
+
+def _stand_out(whole_numbers: np.ndarray, rest: Grid) -> bool:
+    """Whether several whole numbers stand beside mostly fractional ones."""
+    return len(whole_numbers) > 3 and bool(np.mean(np.modf(rest.values[:50])[0] != 0) > 0.5)
 
 
 def summary_kind(label: str) -> str | None:

@@ -62,7 +62,7 @@ def read_table(
     ...     read_table(path).to_dict("index")
     {'Aria': {'Fuel': 'petrol', 'Litres': 1.4}, 'Bolt': {'Fuel': 'solar', 'Litres': nan}}
     """
-    grid = read_grid(Path(path).expanduser(), sheet, delimiter, encoding).with_values()
+    grid = read_grid(Path(path).expanduser(), sheet, delimiter, decimal, encoding).with_values()
     if not header_row and not pairs and (matrix := read_phylip(grid, decimal)) is not None:
         return matrix
     body = split_table(grid, header_row, 2 if pairs else label_columns)

@@ -172,6 +172,19 @@ def test_coordinates_to_three_decimals_are_plain_between_commas(read):
     assert read(saved).loc["Lima"].tolist() == [-12.046, -77.043, 900]
 
 
+def test_a_long_column_of_three_decimals_has_one_reading(read):
+    saved = "town,km\n" + "".join(f"T{i},{i % 90 + 1}.250\n" for i in range(900))
+    expected = np.arange(900) % 90 + 1.25
+    np.testing.assert_array_equal(read(saved).km, expected)
+    np.testing.assert_array_equal(read(saved, decimal=",").km, 1000 * expected)
+
+
+def test_from_a_file_to_a_description(read):
+    cars = CARS.set_index("name")
+    found = rs.select(read(CARS.to_csv(index=False, sep=";", decimal=",")), k=2, metric="gower")
+    pd.testing.assert_frame_equal(found.describe(), rs.select(cars, k=2, metric="gower").describe())
+
+
 def test_years_beside_a_named_corner_are_headings(read):
     frame = read("Country,2021,2022\nPeru,1.5,2\nChad,2,3\nFiji,4,4")
     assert_table(frame, [[1.5, 2], [2, 3], [4, 4]], ["Peru", "Chad", "Fiji"], [2021, 2022])

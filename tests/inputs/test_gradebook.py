@@ -292,6 +292,14 @@ def test_some_questions_of_a_known_layout(read):
     assert_table(read(GOOGLE, questions=["Maps"]), [[0], [1], [nan]], NAMES, ["Maps"])
 
 
+def test_a_column_of_letter_grades_can_be_passed_over(read):
+    text = CANVAS.replace("2.00,0.00,,", "2.00,0.00,B+,")
+    with pytest.raises(ValueError, match=r"G4 .*'B\+' is not a number.*questions="):
+        read(text)
+    assert_table(read(text, questions=TOPICS), SHARES, NAMES, TOPICS)
+    assert "'Later (73)'" in read.said
+
+
 def test_namesakes_and_absent_learners_keep_their_rows(read):
     frame = read(GRADESCOPE.replace("Bo Wu", "Ann Lee") + "Di Fox,8,d@x.test,,3.0,Missing,,,,\n")
     names = ["Ann Lee", "Ann Lee (2)", "Zoë Roy", "Di Fox"]

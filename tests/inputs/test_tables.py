@@ -204,6 +204,20 @@ def test_other_blanks_in_a_square_matrix_stay_missing(read):
     assert_table(frame, [[5, 0, 3], [2, nan, 0], [0, 5, 2]], list("abc"), list("cab"))
 
 
+@pytest.mark.parametrize("delimiter", ";\t")
+def test_regular_decimal_commas_are_not_the_delimiter(read, delimiter):
+    values = np.random.default_rng(0).random((5, 5)).round(2) * (1 - np.eye(5))
+    sites = [124, 164, 186, 101, 133]
+    saved = pd.DataFrame(values, sites).to_csv(sep=delimiter, decimal=",", header=False)
+    assert_table(read(saved), values, sites, sites)
+
+
+def test_numbered_headings_without_a_corner(read):
+    assert_table(
+        read("5 9\n31 0.5 2\n17 4 1.5\n8 1 1"), [[0.5, 2], [4, 1.5], [1, 1]], [31, 17, 8], [5, 9]
+    )
+
+
 def test_rectangular_matrices(read):
     values = [[4, 9, 2], [7, 1, inf]]
     assert_table(read("Depot,x,y,z\nN,4,9,2\nS,7,1,inf"), values, ["N", "S"], list("xyz"))
@@ -218,6 +232,7 @@ def test_rectangular_matrices(read):
         ("age,x,y\n11,4,9\n12,7,3\n15,2,2", "label_columns=0", {"label_columns": 0}, [11, 4, 9]),
         ("Depot,5,6\nP,4,9\nS,7,3", "header_row=1", {"header_row": 1}, [4, 9]),
         ("1,4,9\n2,7,3\n3,2,2\n4,8,8", "label_columns=1", {"label_columns": 1}, [4, 9]),
+        ("7,.5\n3,1.5\n9,.2\n5,2", "label_columns=1", {"label_columns": 1}, [0.5]),
         ("7,3,9,5\n.5,1.5,2,.2", "header_row=1", {"header_row": 1}, [0.5, 1.5, 2, 0.2]),
         ("W,5,6\nP,4,9\nS,7,3", "header_row=0", {"header_row": 0}, [5, 6]),
         (";x;y\na;0;1,200\nb;2;3", "C2: '1,200' could", {"decimal": ","}, [0, 1.2]),
