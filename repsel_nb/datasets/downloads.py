@@ -11,7 +11,7 @@ class DownloadError(OSError):
     """A data file is neither intact in the cache nor obtainable from its address."""
 
 
-class Source(NamedTuple):
+class Download(NamedTuple):
     folder_url: str
     sha256: str
     # An archive of the parsed arrays, which a cache may hold in this file's place.
@@ -26,28 +26,28 @@ _HASTIE = "https://hastie.su.domains/ElemStatLearn/datasets/"
 _UCI = "https://archive.ics.uci.edu/static/public/54/"
 
 SOURCES = {
-    "items_ecpe.rda": Source(
+    "items_ecpe.rda": Download(
         _EDMDATA, "fdebe15c7440af6830bd443d444a2ab5d91997fdbe2984c16403e13e9396a41b"
     ),
-    "items_fractions.rda": Source(
+    "items_fractions.rda": Download(
         _EDMDATA, "005be5da5d33d39252a7be42c1057936e2d8145535973ed2382476288692ee83"
     ),
-    "items_pisa12_us_math.rda": Source(
+    "items_pisa12_us_math.rda": Download(
         _EDMDATA, "debc6e7e9b55ae3901b64953ba1cf59de4544704c13c01a08d529e1aad387387"
     ),
-    "qmatrix_ecpe.rda": Source(
+    "qmatrix_ecpe.rda": Download(
         _EDMDATA, "897159ab8fb7a1e3bed54dd8b32ed2777088e70d2299eae1bd70d154269d409d"
     ),
-    "qmatrix_fractions.rda": Source(
+    "qmatrix_fractions.rda": Download(
         _EDMDATA, "9453dd8885ec738564259be4d30ceaf45723a77be9a885d7dc2a116a25b56314"
     ),
-    "zip.train.gz": Source(
+    "zip.train.gz": Download(
         _HASTIE, "66ebf231ab51f2cf6ac1a892d0f98ccffee1079d7a5db638c1f11f366046ca16", "usps.npz"
     ),
-    "zip.test.gz": Source(
+    "zip.test.gz": Download(
         _HASTIE, "8dacc3c6e136af6c3488de9e5113a7daf140c8c2f1f0b61c54ee02f03f1a962f", "usps.npz"
     ),
-    "isolet.zip": Source(
+    "isolet.zip": Download(
         _UCI, "fe2e0d45f1057d112e051d309070992fc178e7f6922cc7b4e8b2bd310303a053", "isolet.npz"
     ),
 }

@@ -89,9 +89,13 @@ class Reader:
 
 
 class NumberReader(Reader):
-    """For SciPy's and scikit-learn's metrics: a float64 copy, checked against their domain."""
+    """For SciPy's and scikit-learn's metrics: float64 rows, checked against their domain."""
 
     stays_sparse = False
+    advice = (
+        'For a table with categories or dates, use metric="gower"; or list its columns of numbers '
+        "in features. For other items, pass a function as metric."
+    )
 
     def fit(self, tables: dict[str, Any]) -> list[Any]:
         data = next(iter(tables.values()))
@@ -111,8 +115,9 @@ class NumberReader(Reader):
             features = sparse.csr_array(cells, dtype=np.float64, copy=True)
             features.sum_duplicates()
         else:
-            numbers = cells.toarray() if sparse.issparse(cells) else _numbers(cells, name)
-            features = np.array(numbers, dtype=np.float64, order="C")
+            numbers = cells.toarray() if sparse.issparse(cells) else cells
+            numbers = as_numbers(numbers, name, advice=self.advice)
+            features = np.ascontiguousarray(numbers, dtype=np.float64)
             features = sparse.csr_array(features) if self.stays_sparse else features
         check_rows(self.name, features, cells, name)
         return features
@@ -121,16 +126,18 @@ class NumberReader(Reader):
 class PlaceReader(NumberReader):
     """For "geo": each table may have its own spelling of latitude and longitude."""
 
+    advice = "Give decimal degrees, with south and west negative."
+
     def __init__(self, name: str, data: Any, features: Any, set_aside: Collection[str]) -> None:
         super().__init__(name, data, features, set_aside)
-        if features is None and _has_names(data):
+        self.has_names = _has_names(data)
+        if features is None and self.has_names:
             self._at = _place_columns(data.columns, "data")
 
     def _compared(self, table: Any, name: str) -> Any:
-        is_like_data = self.has_labels and _has_names(table) and set(self.columns) <= set(table)
-        if _has_names(table) and not is_like_data:
+        if _has_names(table) and not (self.has_names and set(self.columns) <= set(table)):
             return table.iloc[:, _place_columns(table.columns, name)]
-        if self.has_labels and not is_pandas(table, "DataFrame") and table.shape[1] == 2:
+        if self.has_names and not _has_names(table) and table.shape[1] == 2:
             return table  # An array is latitude, longitude, whatever the order in data.
         return super()._compared(table, name)
 
@@ -144,6 +151,8 @@ class MixedReader(Reader):
         tables = {name: _as_frame(table, name) for name, table in tables.items()}
         data, at, self.kinds = next(iter(tables.values())), [], []
         for position, label in zip(self._at, self.columns.tolist(), strict=True):
+            if not weights.get(label, 1):
+                continue
             parts = {
                 name: table.iloc[:, position] if table is data else table[label]
                 for name, table in tables.items()
@@ -154,8 +163,6 @@ class MixedReader(Reader):
             values = np.concatenate(numbers)
             values = values[~np.isnan(values)]
             is_guessed = not self.is_listed
-            if not checked_number(weights.get(label, 1), f"features[{label!r}]", zero_allowed=True):
-                continue
             if not len(values) or not np.ptp(values):
                 self.left_out[label] = "constant"
             elif is_guessed and column.kind == "category" and all(map(all_differ, parts.values())):
@@ -237,6 +244,11 @@ def fit_reader(
                 "and multiply a column to make it count more."
             )
         features = dict(features)
+        weights = [
+            checked_number(w, f"features[{c!r}]", zero_allowed=True) for c, w in features.items()
+        ]
+        if not any(weights):
+            raise ValueError("At least one of features must have a weight above zero.")
     first, data = next(iter(tables.items()))
     if name == "gower":
         frame = _as_frame(data, first)
@@ -295,7 +307,7 @@ def _as_rows(table: Any, name: str) -> Any:
     elif is_pandas(table, "Series"):
         table = table.to_frame() if table.name is not None else table.to_numpy()
     elif not (is_pandas(table, "DataFrame") or isinstance(table, np.ndarray)):
-        table = _numbers(table, name)
+        table = as_numbers(table, name, advice=NumberReader.advice)
     table = table[:, None] if table.ndim == 1 else table
     check_shape(table.shape, name)
     return table
@@ -310,15 +322,6 @@ def _as_frame(table: Any, name: str) -> Any:
         table = pd.DataFrame(table.toarray() if sparse.issparse(table) else table).infer_objects()
     check_shape(table.shape, name)
     return table
-
-
-def _numbers(cells: Any, name: str) -> Floats:
-    return as_numbers(
-        cells,
-        name,
-        advice='For a table with categories or dates, use metric="gower"; or list its columns of '
-        "numbers in features. For other items, pass a function as metric.",
-    )
 
 
 def _has_names(table: Any) -> bool:

@@ -1,7 +1,7 @@
 """Reading `data`, `metric`, `features` and `candidates`: a matrix, or items to compare."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from scipy import sparse
 from ..arrays import Floats, Ints, Mask
 from ..costs.base import Costs
 from ..costs.computed import ComputedCosts
-from .features import MetricLike, MixedReader, NumberReader, Reader, fit_reader
+from .features import MetricLike, MixedReader, Reader, fit_reader
 from .items import Items, caption, no_such_column, only_numbers_rows, positions_of
 from .matrices import read_matrix
 from .mistakes import refuse_invalid
@@ -108,7 +108,7 @@ class Source:
         """Every row's cost for new targets: feature rows, or a candidates × targets matrix."""
         n_rows = self.costs.shape[0]
         if self.reader and isinstance(self.costs, ComputedCosts):
-            targets = self.reader.points(new, "new")
+            targets = self.reader.points(own_copy(new), "new")
             return ComputedCosts(self.costs.metric, self.costs.points, targets)
         shape = new.shape if sparse.issparse(new) else as_numbers(new, "new").shape
         if len(shape) != 2 or shape[0] != n_rows:
@@ -147,7 +147,7 @@ def read_source(
         return Source(costs, same_items, Items(row_index), Items(target_index))
     tables = {name: own_copy(table) for name, table in tables.items()}
     reader, parts = fit_reader(tables, metric, features, _columns_named(set_aside, tables))
-    items = [_items(*pair, reader) for pair in zip(tables.values(), parts, strict=True)]
+    items = [_items(table, reader) for table in tables.values()]
     points = [reader.metric.prepare(part) for part in parts]
     costs = ComputedCosts(reader.metric, points[-1], points[0])
     return Source(costs, candidates is None, items[-1], items[0], reader, parts[0], parts[-1])
@@ -159,6 +159,15 @@ def own_copy(data: Any) -> Any:
         return data.tocsr(copy=True) if data.ndim == 2 else data.toarray()
     if is_pandas(data, "DataFrame") or is_pandas(data, "Series") or np.ma.isMaskedArray(data):
         return data.copy()
+    if isinstance(data, Mapping):
+        raise ValueError(
+            "A mapping could hold columns or named items. Pass pd.DataFrame of it for columns, "
+            "pd.Series for named items, or a list of its keys."
+        )
+    if {type(label) for label in getattr(data, "columns", ())} == {str}:  # Another library's frame.
+        import pandas as pd
+
+        return pd.DataFrame({label: np.asarray(data[label]) for label in data.columns})
     if hasattr(data, "__array__") and not is_pandas(data, "Index"):
         return np.array(np.asarray(data))
     return list(data) if np.iterable(data) and not isinstance(data, bytes) else data
@@ -187,18 +196,11 @@ def _columns_named(values: Iterable[Any], tables: dict[str, Any]) -> list[str]:
     return names
 
 
-def _items(table: Any, features: Any, reader: Reader) -> Items:
+def _items(table: Any, reader: Reader) -> Items:
     if not (is_pandas(table, "DataFrame") or is_pandas(table, "Series")):
-        is_same = isinstance(reader, NumberReader) and _is_like(table, features)
-        return Items(None, features if is_same else table, are_opaque=not reader.name)
+        return Items(None, table, are_opaque=not reader.name)
     names = None
     if isinstance(reader, MixedReader) and table.ndim == 2 and only_numbers_rows(table.index):
         column = reader.naming_column(table)
         names = None if column is None else table.set_index(column).index
     return Items(table.index, table, names, are_opaque=not reader.name)
-
-
-def _is_like(table: Any, features: Any) -> bool:
-    """Whether one copy can serve as both."""
-    are_arrays = type(table) is type(features) is np.ndarray
-    return are_arrays and table.dtype == features.dtype and np.array_equal(table, features)

@@ -92,9 +92,10 @@ def _numbers(features: Any) -> Any:
     try:
         numbers = np.asarray(features.tolist() if features.dtype == object else features)
         numbers = np.array(as_numbers(numbers, "data"), dtype=np.float64)
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
-    return numbers.reshape(len(numbers), -1) if np.isfinite(numbers).all() else None
+    # Past 2⁵³, whole numbers that differ would be drawn in one place.
+    return numbers.reshape(len(numbers), -1) if (np.abs(numbers) < 2**53).all() else None
 
 
 def _map(latitudes: Floats, longitudes: Floats, first_row: int) -> Layout:
