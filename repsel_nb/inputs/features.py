@@ -47,7 +47,7 @@ class Reader:
         if features is not None:
             self._at = _listed(features, self._all)
         else:
-            is_aside = self._all.isin(set_aside) if self.has_labels else np.zeros(width, bool)
+            is_aside = data.columns.isin(set_aside) if self.has_labels else np.zeros(width, bool)
             self._at = np.flatnonzero(~is_aside)
         if width and not len(self._at):
             raise ValueError("No column of data is left to compare. List some in features.")

@@ -7,8 +7,10 @@ from matplotlib.axes import Axes
 from ..sec import SECFit
 from ..selection import LambdaPath, Selection
 from ..selection.theorems import thresholds_of
+from ..shortening import ShortForm
 from .draw_path import draw_path
 from .draw_selection import draw_images, draw_points, draw_z, images_size, points_size
+from .draw_short_form import draw_short_form
 from .groups import read_groups
 from .images import Images
 from .layout import place_items
@@ -20,7 +22,7 @@ KINDS = ("points", "Z", "images")
 
 
 def plot(
-    result: Selection | LambdaPath | SECFit,
+    result: Selection | LambdaPath | SECFit | ShortForm,
     *,
     kind: str | None = None,
     coords: Any = None,
@@ -29,11 +31,12 @@ def plot(
     side: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a selection, a path or an SEC fit with matplotlib, and return the Axes.
+    """Draw a selection, a path, an SEC fit or a short form with matplotlib, and return the Axes.
 
     A path is drawn as the count against λ, with its thresholds and the ranges over which the
-    chosen set stays the same. An SEC fit is drawn as a graph of clusters. For a picture that
-    follows a slider, use `explore` or `explore_sec`.
+    chosen set stays the same. An SEC fit is drawn as a graph of clusters, and a short form as R²
+    against the number of questions. For a picture that follows a slider, use
+    `explore` or `explore_sec`.
 
     Parameters
     ----------
@@ -63,6 +66,10 @@ def plot(
     if isinstance(result, SECFit):
         _refuse_unused("an SEC fit", kind=kind, coords=coords, images=images)
         return draw_sec(result, ax or _new_axes(9, 7), side=side, groups=groups)
+    if isinstance(result, ShortForm):
+        unused = {"kind": kind, "coords": coords, "images": images, "groups": groups, "side": side}
+        _refuse_unused("a short form", **unused)
+        return draw_short_form(result, ax or _new_axes(6, 3.6))
     if isinstance(result, LambdaPath):
         _refuse_unused("a path", kind=kind, coords=coords, images=images, side=side)
         groups = result._session.problem.source.column(groups, "groups")
@@ -75,7 +82,7 @@ def plot(
     if not isinstance(result, Selection):
         advice = " Pass its .selection." if hasattr(result, "selection") else ""
         raise TypeError(
-            "plot draws what select, lambda_path or fit_sec returns, not "
+            "plot draws what select, lambda_path, fit_sec or shorten returns, not "
             f"{type(result).__name__}.{advice}"
         )
     _refuse_unused("a selection", side=side)

@@ -90,7 +90,8 @@ def _draw_unchosen(places: Floats, ax: Axes) -> dict[str, Line2D]:
         return {}
     side = float(np.clip(14 * len(places) ** -0.27, 1, 5))
     style: dict[str, Any] = {"marker": "s", "facecolors": "none", "edgecolors": LINE}
-    ax.scatter(*places.T, s=side**2, lw=side / 6, zorder=0.5, rasterized=side < 2, **style)
+    x, y = places.T
+    ax.scatter(x, y, s=side**2, lw=side / 6, zorder=0.5, rasterized=side < 2, **style)
     return {"candidate not chosen": _key(marker="s", color=LINE, fillstyle="none", ms=5)}
 
 

@@ -8,10 +8,10 @@ import pytest
 
 LESSON = Path(__file__).parents[2] / "notebooks" / "00_start.ipynb"
 FILES = {
-    "names and blanks": "name,kind,price,kg\nA,van,9,\nB,car,,1.5\nC,car,4,1.1\nD,,8,2\nE,van,7,3\n",
+    "blanks": "name,kind,price,kg\nA,van,9,\nB,car,,1.5\nC,car,4,1.1\nD,,8,2\nE,van,7,3\n",
     "semicolons and dates": "Sales\n\nshop;day;total\nN;2024-01-05;1,5\nS;2024-02-01;7,25\n"
     "N;2024-03-09;3,5\nS;2024-03-09;9\n",
-    "an ID, and categories only": "id,eyes,hair\n1,blue,red\n2,blue,fair\n3,brown,red\n4,brown,red\n",
+    "only categories": "id,eyes,hair\n1,blue,red\n2,blue,fair\n3,brown,red\n4,brown,red\n",
     "two rows": "name,height\nA,180\nB,165\n",
 }
 
