@@ -16,6 +16,7 @@ from .table_values import BROKEN, DURATION, MISSING, NUMBER, VERDICT, as_label, 
 
 _ADVICE = "Write a score, or leave it empty. If it is no question, list the others in questions=."
 _FRACTION = re.compile(r"(--|-?\d[\d.,]*) ?/ ?(\d[\d.,]*)")
+_SCORES = NUMBER, VERDICT, BROKEN  # 3/5 is a score here.
 _ROUNDING = 0.005  # Platforms write two decimals.
 
 
@@ -73,37 +74,35 @@ def find_questions(
             f"{table.source} has no column of scores for a question. Export the marks for each "
             "question, not the answers given, or list the score columns in questions=."
         )
-    return chosen, totals if chosen == questions else []
+    return chosen, totals if len(chosen) == len(questions) else []
 
 
 def _plain_columns(table: Grid, listed: list[str] | None) -> tuple[list[int], list[int]]:
     """The columns of scores and of totals in a sheet of the teacher's own."""
     headings, values = list(table.headings), table.values
-    is_score = np.isin(table.kinds, (NUMBER, VERDICT, BROKEN))
+    is_score = np.isin(table.kinds, _SCORES)
     described = set(matching(f"{NAME}|{DESCRIPTION}", headings))
     columns, totals = [], []
     for j, heading in enumerate(headings):
         numbers = values[is_score[:, j], j]
         answers = is_binary(numbers) and (0 in numbers or (table.kinds[:, j] == VERDICT).any())
+        describes = ID_HEADING.fullmatch(heading) or (j in described and not answers)
         if heading in (listed or ()):
             columns.append(j)
         elif kind := summary_kind(heading):
             # A bare "Grade" may be on any scale.
             totals += [j] if kind != "full" and len(numbers) and heading.lower() != "grade" else []
-        elif ID_HEADING.fullmatch(heading) or (j in described and not answers):
+        elif describes or (j == 0 and _holds_labels(table)):
             continue
-        elif (len(numbers) or table.kinds[:, j].max() <= MISSING) and (
-            j or not _holds_labels(table)
-        ):
+        elif len(numbers) or table.kinds[:, j].max() <= MISSING:
             if any(headings) and not heading and not listed:
                 cell = table[:, [j]].first(table.kinds[:, [j]] > 0)
                 raise ValueError(f"{cell} has no heading above it. Add one, or remove the cell.")
             columns.append(j)
     # A total in any language is the sum of the rest.
     scores = np.nan_to_num(values[:, columns])
-    sums = np.isclose(2 * scores, scores.sum(axis=1, keepdims=True)).all(axis=0) & (scores > 1).any(
-        axis=0
-    )
+    sums = np.isclose(2 * scores, scores.sum(axis=1, keepdims=True)).all(axis=0)
+    sums &= (scores > 1).any(axis=0)
     if len(columns) > 3 and sums.any() and not listed:
         totals.append(columns.pop(int(sums.argmax())))
     return columns, totals
@@ -111,17 +110,14 @@ def _plain_columns(table: Grid, listed: list[str] | None) -> tuple[list[int], li
 
 def _holds_labels(table: Grid) -> bool:
     """Whether the first column is text, or numbers that tell the rows apart and are no scores."""
-    numbers = table.values[table.kinds[:, 0] == NUMBER, 0]
-    if 2 * np.isin(table.kinds[:, 0], (NUMBER, VERDICT, BROKEN)).sum() < np.count_nonzero(
-        table.kinds[:, 0]
-    ):
+    kinds = table.kinds[:, 0]
+    is_text = 2 * np.isin(kinds, _SCORES).sum() < np.count_nonzero(kinds)
+    if is_text or (not table.headings[0] and table.headings.any()):
         return True
-    if not table.headings[0] and table.headings.any():
-        return True
-    distinct = len(numbers) > 1 and len(set(numbers)) == len(numbers) and is_whole(numbers)
-    return (
-        distinct and numbers.max() > 2 and (is_binary(table.values[:, 1:3]) or numbers.min() > 100)
-    )
+    numbers = table.values[kinds == NUMBER, 0]
+    if len(numbers) < 2 or len(set(numbers)) < len(numbers) or not is_whole(numbers):
+        return False
+    return numbers.min() > 100 or (numbers.max() > 2 and is_binary(table.values[:, 1:3]))
 
 
 def read_scores(
@@ -197,9 +193,8 @@ def full_marks_of(
     """The file's `marks`, with the user's in their place and the best score where none is known."""
     names, marks = [question.name for question in questions], marks.copy()
     if given is not None:
-        for name, mark in (
-            given if isinstance(given, Mapping) else dict.fromkeys(names, given)
-        ).items():
+        by_name = given if isinstance(given, Mapping) else dict.fromkeys(names, given)
+        for name, mark in by_name.items():
             if as_label(str(name)) not in names:
                 raise ValueError(f"full_marks names {name!r}, but the questions are {names[:40]}.")
             if not isinstance(mark, Real) or not 0 < mark < np.inf:
@@ -237,6 +232,7 @@ def check_against_totals(
     """Refuse the scores unless one column of totals agrees with them, as a sum, count or share."""
     points, answered = np.nansum(earned, axis=1), ~np.isnan(earned)
     slack = _ROUNDING * (1 + (earned % 1 > 0).sum(axis=1))
+    # Each form of a total, with how far rounding may move it.
     forms = [(points, slack), ((earned >= marks).sum(axis=1), 0.0)]
     for possible in (marks.sum(axis=1), (marks * answered).sum(axis=1)):
         share = points / np.where(possible > 0, possible, np.nan)

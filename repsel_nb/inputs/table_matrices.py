@@ -73,7 +73,9 @@ def read_phylip(grid: Grid, decimal: str | None) -> pd.DataFrame | None:
         return None
     lengths = np.add.reduceat(is_value.sum(axis=1), np.flatnonzero(starts))
     rising = np.arange(size)
-    for end, mirrored in itertools.product((rising, rising + 1, 0 * rising + size), (False, True)):
+    # Rows end before the diagonal, on it or at the edge. Mirrored, they are an upper triangle.
+    ends = rising, rising + 1, np.full(size, size)
+    for end, mirrored in itertools.product(ends, (False, True)):
         fits = (lengths == (end[::-1] if mirrored else end)).all()
         if fits and (not counted or grid.values[0, 0] == size):
             given = rising < end[:, None]
@@ -126,9 +128,8 @@ def read_pairs(body: Grid, decimal: str | None) -> pd.DataFrame:
         )
     rows, columns = first.unique(), second.unique()
     # Places are at no distance from themselves. Learner 1 and question 1 only share a number.
-    square = (
-        rows.isin(columns).any() and not is_binary(numbers) and not numbers[first == second].any()
-    )
+    overlap = rows.isin(columns).any()
+    square = overlap and not is_binary(numbers) and not numbers[first == second].any()
     if square:
         rows = columns = rows.append(columns).unique()
     if len(rows) * len(columns) > MAX_PAIR_CELLS:
@@ -139,6 +140,5 @@ def read_pairs(body: Grid, decimal: str | None) -> pd.DataFrame:
         )
     values = np.full((len(rows), len(columns)), np.nan)
     values[rows.get_indexer(first), columns.get_indexer(second)] = numbers
-    return pd.DataFrame(
-        _completed(values) if square else values, as_index(list(rows)), as_index(list(columns))
-    )
+    values = _completed(values) if square else values
+    return pd.DataFrame(values, as_index(list(rows)), as_index(list(columns)))

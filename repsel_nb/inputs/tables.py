@@ -70,7 +70,7 @@ def read_table(
     left_out = [f"row {label!r}" for label in totals.values()]
     body = body[~np.isin(np.arange(len(body.rows)), list(totals)), :].with_values()
     if pairs:
-        _say(body, left_out)
+        _say(body, left_out + [_column(body, j) for j in range(3, len(body.columns))])
         return read_pairs(body, decimal)
     kinds = _kinds(body, [text_columns] if isinstance(text_columns, str) else list(text_columns))
     if label_columns is None and looks_like_pairs(body, kinds):
@@ -83,7 +83,7 @@ def read_table(
     labels = find_labels(body, kinds) if label_columns is None else everything[:label_columns]
     names, n_used = _row_names(body, labels)
     title = (n_used and body.headings[labels[0]]) or None
-    left_out += [f"column {body.headings[j] or int(body.columns[j])!r}" for j in labels[n_used:]]
+    left_out += [_column(body, j) for j in labels[n_used:]]
     wanted = ~np.isin(everything, labels)
     if body.headings.any() and (bare := wanted & (body.headings == "")).any():
         row, column = np.argwhere(bare & (body.kinds != EMPTY))[0]
@@ -103,6 +103,10 @@ def read_table(
     frame = _frame(body, kinds, values, dayfirst)
     frame.index.name = title
     return frame
+
+
+def _column(body: Grid, j: int) -> str:
+    return f"column {body.headings[j] or int(body.columns[j])!r}"
 
 
 def _say(body: Grid, left_out: list[str]) -> None:

@@ -71,7 +71,7 @@ PAIRS = {
         [1, 2, 3],
     ),
     "answers": (
-        "student_id,question_id,correct,when\n1,1,0,am\n1,2,1,am\n2,1,1,pm\n3,2,0,pm",
+        "student_id,question_id,correct\n1,1,0\n1,2,1\n2,1,1\n3,2,0",
         [[0, 1], [1, nan], [nan, 0]],
         [1, 2, 3],
         [1, 2],
@@ -84,7 +84,15 @@ def test_pairs_are_refused_with_the_call_that_makes_the_matrix(save, saved, valu
     with pytest.raises(ValueError, match=r"call read_table\(.*pairs=True\).*label_columns=0"):
         read_table(save(saved))
     assert_table(read_table(save(saved), pairs=True), values, rows, columns)
-    assert read_table(save(saved), label_columns=0).shape[1] >= 3
+    assert read_table(save(saved), label_columns=0).shape[1] == 3
+
+
+def test_further_columns_beside_pairs_are_named(save):
+    path = save("from_id,to_id,km,road\nA,B,1,M1\nA,C,2,M1\nB,C,3,A9")
+    with pytest.raises(ValueError, match="pairs=True"):
+        read_table(path)
+    with pytest.warns(UserWarning, match="column 'road'"):
+        assert_table(read_table(path, pairs=True), ABC, list("ABC"), list("ABC"))
 
 
 def test_three_measurements_are_not_pairs(save):
