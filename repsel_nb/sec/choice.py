@@ -21,7 +21,9 @@ from .likeness import Learners, Questions
 from .products import batches
 
 MAX_COMPARED = 1_000  # Items that are all compared. A longer side starts from a sample of them.
-WORK = 2e8  # For a search that finds no proof: a few tenths of a second.
+# The gap to reach, and the work after which a search that finds no proof stops: a few tenths of
+# a second. A fold or a resample is one of many, and needs less of both.
+_EFFORT, _QUICK_EFFORT = (BINARY_TOL, 2e8), (0.01, 1e7)
 _SHORTLIST_CELLS = 2**21  # Candidates × items in the last search on a long side.
 _MOST_SCREENED = 50_000  # Items that may reach the shortlist.
 
@@ -34,19 +36,22 @@ class Clusters(NamedTuple):
 class Chooser:
     """Chooses k items of one axis, for any k."""
 
-    def __init__(self, responses: Responses, axis: int, constraints: Constraints) -> None:
+    def __init__(
+        self, responses: Responses, axis: int, constraints: Constraints, is_quick: bool = False
+    ) -> None:
+        self._tol, self._work = _QUICK_EFFORT if is_quick else _EFFORT
         self._likeness = Questions(responses) if axis else Learners(responses)
         self._everyone = np.arange(responses.shape[axis])
         self._keep = np.array(constraints.keep, np.intp)
         self._allowed = np.setdiff1d(self._everyone, constraints.ban)
 
-    def choose(self, k: int, deadline: float = math.inf, work: float = WORK) -> Clusters:
+    def choose(self, k: int, deadline: float = math.inf) -> Clusters:
         if len(self._everyone) <= MAX_COMPARED:
             candidates, costs = self._allowed, self._all_costs
         else:
-            candidates = self._shortlist(k, deadline, work)
+            candidates = self._shortlist(k, deadline)
             costs = self._likeness.costs(candidates, self._everyone)
-        items = candidates[self._select(costs, candidates, k, deadline, work)]
+        items = candidates[self._select(costs, candidates, k, deadline)]
         labels = self._likeness.labels(items)
         labels[items] = np.arange(k)
         return Clusters(items, labels)
@@ -56,16 +61,16 @@ class Chooser:
         return self._likeness.costs(self._allowed, self._everyone)
 
     def _select(
-        self, costs: np.ndarray, candidates: np.ndarray, k: int, deadline: float, work: float
+        self, costs: np.ndarray, candidates: np.ndarray, k: int, deadline: float
     ) -> np.ndarray:
         """The sorted rows of `costs` that `select` chooses."""
         keep = np.isin(candidates, self._keep)
         seconds = None if deadline == math.inf else max(deadline - time.perf_counter(), 0)
         session = Session.of(costs, "precomputed", keep=keep if keep.any() else None)
-        selection = session.answer(Request(k=k, tol=BINARY_TOL), Budget(seconds, work))
+        selection = session.answer(Request(k=k, tol=self._tol), Budget(seconds, self._work))
         return np.sort(selection.representatives)
 
-    def _shortlist(self, k: int, deadline: float, work: float) -> np.ndarray:
+    def _shortlist(self, k: int, deadline: float) -> np.ndarray:
         """The eigen-items of a sample, and the items that would serve their clusters best."""
         # A fixed shuffle that favours items with many answers, whose costs mean the most.
         luck = np.random.default_rng(0).random(len(self._everyone))
@@ -73,7 +78,7 @@ class Chooser:
         sample, pool = order[:MAX_COMPARED], order[np.isin(order, self._allowed)]
         candidates = np.union1d(pool[: max(MAX_COMPARED, k)], self._keep)
         costs = self._likeness.costs(candidates, sample)
-        chosen = self._select(costs, candidates, k, deadline, work)
+        chosen = self._select(costs, candidates, k, deadline)
         members = costs[chosen].argmin(axis=0)[:, None] == np.arange(k)
 
         pool, totals = pool[: min(_MOST_SCREENED, _SHORTLIST_CELLS // k)], []

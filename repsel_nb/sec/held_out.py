@@ -6,8 +6,8 @@ import numpy as np
 
 from ..inputs.constraints import Constraints
 from ..inputs.responses import Responses
-from .choice import WORK, Chooser
-from .logistic import cell_losses
+from .choice import Chooser
+from .logistic import cell_losses, log_loss
 from .model import RASCH, SIDES, Model, Solution
 from .products import blas_threads_for, make_table
 from .solver import solve
@@ -18,6 +18,7 @@ _ENOUGH_HELD_OUT = 6_000  # Answers, which measure a gain to about half a percen
 _MOST_ANSWERS = 300_000  # More are sampled, since a summary should not take long.
 _STANDARD_ERRORS = 2
 _NOTHING, _LITTLE = 0.005, 0.02  # Gains that round to 0%, and that a teacher would not notice.
+_MOST_SCALED = 3
 _TOL = 1e-4
 
 
@@ -48,11 +49,10 @@ class HeldOut:
         start = f"On held-out answers the eigen-{self.side} predict"
         if not self.is_clear:
             return f"{start} nothing beyond ability and difficulty."
-        amount = "little" if self.gain < _LITTLE else "more than"
-        beyond = (
-            "beyond ability and difficulty" if self.gain < _LITTLE else "ability and difficulty do"
-        )
-        return f"{start} {amount} {beyond}: {self.gain:.0%} less log-loss."
+        saving = f"{self.gain:.0%} less log-loss"
+        if self.gain < _LITTLE:
+            return f"{start} little beyond ability and difficulty: {saving}."
+        return f"{start} more than ability and difficulty do: {saving}."
 
 
 def held_out_gain(
@@ -66,19 +66,31 @@ def held_out_gain(
             1 - axis, np.random.default_rng(seed).permutation(n_others)[:count]
         )
     folds, n_folds = deal_folds(len(responses.signs), seed, _ENOUGH_HELD_OUT)
-    losses = []
+    signs, margins = [], []
     with blas_threads_for(len(responses.signs)):
         for fold in range(n_folds):
             held = folds == fold
             training = responses.subset(~held)
             table = make_table(training)
-            chosen = {axis: Chooser(training, axis, constraints).choose(k, work=WORK / 10).items}
+            chosen = {axis: Chooser(training, axis, constraints, is_quick=True).choose(k).items}
             rasch = solve(table, RASCH, 1, 0, _TOL)
             lam, start = lam_for_chosen(training, chosen), Solution(intercepts=rasch.intercepts)
             full = solve(table, Model((axis,), True, chosen), lam, 0, _TOL, start)
             places = responses.rows[held], responses.columns[held]
-            margins = np.array([fit.margins_at(table, *places) for fit in (rasch, full)])
-            losses.append(cell_losses(responses.signs[held], margins))
-    without, with_items = np.concatenate(losses, axis=1)
+            margins.append([fit.margins_at(table, *places) for fit in (rasch, full)])
+            signs.append(responses.signs[held])
+    without, with_items = (_calibrated_losses(np.concatenate(signs), M) for M in np.hstack(margins))
     saved = (without - with_items) / without.mean()
     return HeldOut(SIDES[axis], float(saved.mean()), float(saved.std() / np.sqrt(len(saved))))
+
+
+def _calibrated_losses(signs: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    """The losses at the margins' best scale.
+
+    The intercepts' penalty understates abilities that differ widely, and any question could then
+    seem to predict by making up for it.
+    """
+    from scipy.optimize import minimize_scalar
+
+    best = minimize_scalar(lambda scale: log_loss(signs, scale * margins), bounds=(0, _MOST_SCALED))
+    return cell_losses(signs, best.x * margins)

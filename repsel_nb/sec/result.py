@@ -12,7 +12,7 @@ from ..inputs.constraints import Constraints
 from ..inputs.responses import Responses, check_new_responses
 from ..inputs.scores import MAX_DENSE_CELLS
 from ..reporting import summary_html
-from .choice import WORK, Chooser, Clusters
+from .choice import Chooser, Clusters
 from .held_out import HeldOut, held_out_gain
 from .logistic import probability
 from .model import SIDES, Model, Solution, axis_of
@@ -199,8 +199,10 @@ class SECFit:
 
         def refit(responses: Responses, others: np.ndarray) -> Clusters:
             if self.clusters:
-                chooser = Chooser(responses.take(1 - axis, others), axis, self.constraints)
-                return chooser.choose(len(found.items), work=WORK / 50)
+                chooser = Chooser(
+                    responses.take(1 - axis, others), axis, self.constraints, is_quick=True
+                )
+                return chooser.choose(len(found.items))
             # In (P) a repeated item would explain its own copy, so each is drawn at most once.
             distinct = np.unique(others)
             table, share = (

@@ -18,7 +18,7 @@ N_SHUFFLES, RESAMPLES_PER_SHUFFLE = 12, 4
 # The agreement must pass the shuffles' mean by this many standard deviations, and by this much.
 _DEVIATIONS, _LEAST_LEAD = 3, 0.1
 _TRADES_PER_LEARNER = 10
-_UNSURE = 0.5  # An item that stays with its cluster less often than this is named.
+_REPEATABLE = 0.5  # The agreement from which most items stay where they are.
 
 Refit = Callable[[Responses, np.ndarray], Clusters]
 """The clusters of one side, from the given items of the other side."""
@@ -50,15 +50,19 @@ class Stability:
         return self._items.copy()
 
     def _summary(self) -> list[str]:
-        verdict = "hold up" if self.has_clusters else "do not hold up"
-        lines = [
+        if self.has_clusters:
+            verdict = (
+                "hold up" if self.agreement > _REPEATABLE else "beat chance, but many items move"
+            )
+        elif self.agreement > _REPEATABLE:
+            verdict = "repeat, but not clearly more than ability and difficulty explain"
+        else:
+            verdict = "do not hold up"
+        return [
             f"The clusters of {self.side} {verdict}.",
-            f"Agreement between resamples is {self.agreement:.1f}; ability and difficulty alone "
-            f"give {abs(self.chance_agreement):.1f}.",
+            f"Agreement between resamples is {self.agreement:z.1f}; ability and difficulty alone "
+            f"give {self.chance_agreement:z.1f}.",
         ]
-        if not self.has_clusters and self.agreement > _UNSURE:
-            lines[0] = f"The clusters of {self.side} repeat, but no more than chance explains."
-        return lines
 
     def __repr__(self) -> str:
         return "\n".join(self._summary())
@@ -98,22 +102,33 @@ def measure_stability(
     return Stability(SIDES[axis], agreement, chance, agreement > chance + lead, items)
 
 
-def _agreement(found: Clusters, refits: list[Clusters]) -> float:
-    """The mean adjusted Rand index. An item that a refit leaves out is a cluster of its own."""
-    from sklearn.metrics import adjusted_rand_score
+def _overlaps(found: Clusters, other: Clusters) -> np.ndarray:
+    """How many items each pair of clusters shares. The last row and column count the label -1."""
+    overlaps = np.zeros((len(found.items) + 1, len(other.items) + 1))
+    np.add.at(overlaps, (found.labels, other.labels), 1)
+    return overlaps
 
-    (placed,) = np.nonzero(found.labels >= 0)
-    if len(placed) == 0:
-        return 0.0
-    others = (np.where(labels[placed] < 0, -1 - placed, labels[placed]) for _, labels in refits)
-    return float(np.mean([adjusted_rand_score(found.labels[placed], other) for other in others]))
+
+def _agreement(found: Clusters, refits: list[Clusters]) -> float:
+    return float(np.mean([adjusted_rand_index(found, other) for other in refits]))
+
+
+def adjusted_rand_index(found: Clusters, other: Clusters) -> float:
+    """Over the items that `found` places. Each that `other` leaves out is a cluster of its own."""
+
+    def pairs(sizes: np.ndarray) -> float:
+        return float((sizes * (sizes - 1)).sum() / 2)
+
+    overlaps = _overlaps(found, other)[:-1]
+    ours, theirs = pairs(overlaps.sum(axis=1)), pairs(overlaps[:, :-1].sum(axis=0))
+    expected = ours * theirs / max(pairs(overlaps.sum()), 1)
+    best = (ours + theirs) / 2
+    return (pairs(overlaps[:, :-1]) - expected) / (best - expected) if best > expected else 1.0
 
 
 def _stays(found: Clusters, other: Clusters) -> np.ndarray:
     """Whether each item is in the other cluster that best matches its own; NaN if it has none."""
-    # The label -1 is counted in an extra last row and column, which match nothing.
-    overlaps = np.zeros((len(found.items) + 1, len(other.items) + 1))
-    np.add.at(overlaps, (found.labels, other.labels), 1)
+    overlaps = _overlaps(found, other)
     is_match = np.zeros(overlaps.shape)
     is_match[linear_sum_assignment(overlaps[:-1, :-1], maximize=True)] = 1
     is_match[-1] = np.nan

@@ -3,19 +3,20 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from ..inputs.responses import Responses
 from ..reporting import progress
-from ..workers import configured_jobs
 from .logistic import cell_losses
 
 N_FOLDS = 5
 TRAINING_SHARE = 1 - 1 / N_FOLDS
 _ENOUGH_HELD_OUT = 15_000  # Answers, beyond which more folds hardly change the choice.
+_PATHS_KEPT = 2
 
 Walk = Callable[[Responses, np.ndarray, np.ndarray, Sequence[Any]], Iterator[np.ndarray | None]]
 """Fits the training entries at each penalty of a path, yielding margins at (rows, columns).
@@ -36,26 +37,28 @@ def deal_folds(n_entries: int, seed: int, enough: int) -> tuple[np.ndarray, int]
 
 
 class CrossValidation:
-    """The search for the penalty, from any path, with the least log-loss on held-out entries."""
+    """The search for the penalty, from any path, with the least log-loss on held-out entries.
+
+    The first fold tries every path, and the other folds only the best few.
+    """
 
     def __init__(
         self, responses: Responses, walk: Walk, paths: Sequence[Sequence[Any]], seed: int
     ) -> None:
-        folds, n_folds = deal_folds(len(responses.signs), seed, _ENOUGH_HELD_OUT)
+        folds, self._n_folds = deal_folds(len(responses.signs), seed, _ENOUGH_HELD_OUT)
         # joblib sends an array to each worker once, but only if it is itself an argument.
-        data = responses.rows, responses.columns, responses.signs, responses.shape, folds
-        self._paths = paths
-        self._tasks = [(*data, fold, walk, path) for fold, path in product(range(n_folds), paths)]
-        self._losses: list[np.ndarray] = []  # By task, as far as they have got.
+        self._data = responses.rows, responses.columns, responses.signs, responses.shape, folds
+        self._walk, self._paths = walk, paths
+        # By path, each fold's loss at each penalty, which is infinite until it is known.
+        self._losses = [np.full((self._n_folds, len(path)), np.inf) for path in paths]
+        self._n_compared = 1  # The folds that all paths still in the race have finished.
         self._steps = self._score_here()
         self.is_done = False
 
     @property
     def best(self) -> Any:
-        """By the folds that every path has finished, or else by what there is of the first."""
-        n_paths, n_finished = len(self._paths), len(self._losses) - (not self.is_done)
-        losses = self._losses[: max(n_finished // n_paths, 1) * n_paths] or [np.zeros(1)]
-        totals = [np.sum(losses[path::n_paths], axis=0) for path in range(n_paths)[: len(losses)]]
+        """The best penalty so far."""
+        totals = [losses[: self._n_compared].sum(axis=0) for losses in self._losses]
         penalties = [penalty for path in self._paths for penalty in path]
         return penalties[int(np.concatenate(totals).argmin())]
 
@@ -69,20 +72,35 @@ class CrossValidation:
                 if time.perf_counter() >= deadline:
                     return
         else:
-            results = (_score_path(*task) for task in self._tasks)
-            if configured_jobs() > 1:
-                from joblib import Parallel, delayed
+            self._score_all()
+        self._n_compared, self.is_done = self._n_folds, True
 
-                tasks = [delayed(_score_path)(*task) for task in self._tasks]
-                results = Parallel(return_as="generator")(tasks)
-            bar = progress(results, desc="Cross-validating", total=len(self._tasks), unit=" paths")
-            self._losses = list(bar)
-        self.is_done = True
+    def _stages(self) -> Iterator[list[tuple[int, int]]]:
+        """Pairs of a fold and a path's number. Each stage depends on the one before."""
+        yield [(0, number) for number in range(len(self._paths))]
+        ranking = np.argsort([losses[0].min() for losses in self._losses], kind="stable")
+        yield list(product(range(1, self._n_folds), ranking[:_PATHS_KEPT]))
+
+    def _task(self, fold: int, number: int) -> tuple:
+        return *self._data, fold, self._walk, self._paths[number]
 
     def _score_here(self) -> Iterator[None]:
-        for task in self._tasks:
-            self._losses.append(np.full(len(task[-1]), np.inf))
-            yield from _scoring(self._losses[-1], *task)
+        for fold, number in chain.from_iterable(self._stages()):
+            self._n_compared = max(fold, 1)
+            yield from _scoring(self._losses[number][fold], *self._task(fold, number))
+
+    def _score_all(self) -> None:
+        n_paths = len(self._paths)
+        total = n_paths + (self._n_folds - 1) * min(n_paths, _PATHS_KEPT)
+        with (
+            progress(desc="Cross-validating", total=total, unit=" paths") as bar,
+            Parallel(return_as="generator") as parallel,
+        ):
+            for pairs in self._stages():
+                results = parallel(delayed(_score_path)(*self._task(*pair)) for pair in pairs)
+                for (fold, number), losses in zip(pairs, results, strict=True):
+                    self._losses[number][fold] = losses
+                    bar.update()
 
 
 def _score_path(*task: Any) -> np.ndarray:
