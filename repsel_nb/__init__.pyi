@@ -16,6 +16,8 @@ from .selection import Thresholds as Thresholds
 from .selection import lambda_path as lambda_path
 from .selection import select as select
 from .selection import thresholds as thresholds
+from .shortening import ShortForm as ShortForm
+from .shortening import shorten as shorten
 from .widgets import LambdaExplorer as LambdaExplorer
 from .widgets import SECGraph as SECGraph
 from .widgets import ZViewer as ZViewer
