@@ -11,7 +11,7 @@ from .arrays import Floats, Ints
 from .costs.base import Costs
 from .costs.computed import ComputedCosts
 from .costs.lists import Entries
-from .inputs.features import MetricLike, Reader, fit_reader, metric_name
+from .inputs.features import MetricLike, NumberReader, Reader, fit_reader, metric_name
 from .inputs.items import no_such_column, rows_of
 from .inputs.matrices import read_matrix, with_aligned_columns
 from .inputs.mistakes import duplicates_if_dense, refuse_invalid_matrix
@@ -52,7 +52,11 @@ class Samples(NamedTuple):
         order. Both become one problem here, so that even ties are broken alike.
         """
         weights = self.weights[rows]
-        if self.reader is None or self.features.dtype.kind not in "fiub":
+        if (
+            self.reader is None
+            or self.features.dtype.kind not in "fiub"
+            or 0 in self.features.shape
+        ):
             return rows, weights
         _, first, copy_of = np.unique(
             _row_bytes(self.features[rows]), return_index=True, return_inverse=True
@@ -101,7 +105,7 @@ class Selector(BaseEstimator):
             or isinstance(sample_weight, str)
         )
         if self._takes_items:
-            X = own_copy(X)
+            X = self._items(X, reset=True)
             if len(getattr(X, "shape", ())) == 2:
                 validate_data(self, X, skip_check_array=True)
         else:
@@ -138,7 +142,7 @@ class Selector(BaseEstimator):
     def _read_new(self, X: Any) -> Any:
         """New samples as `_costs` takes them."""
         if self._reader is not None:
-            given = own_copy(X) if self._takes_items else self._validated(X, reset=False)
+            given = (self._items if self._takes_items else self._validated)(X, reset=False)
             return self._reader.points(given, "X")
         is_labelled = is_pandas(X, "DataFrame") and self._columns is not None
         if is_labelled and X.columns.is_unique and set(X.columns) == set(self._columns):
@@ -147,7 +151,15 @@ class Selector(BaseEstimator):
         has_lost_zeros = sparse.issparse(X) and self._duplicates is not None
         return _with_zeros(X, self._duplicates) if has_lost_zeros else X
 
+    def _items(self, X: Any, *, reset: bool) -> Any:
+        X = own_copy(X)
+        if self.metric == "gower" and isinstance(X, np.ndarray) and not X.dtype.names:
+            validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
+        return X
+
     def _validated(self, X: Any, *, reset: bool, finite: bool = True) -> Any:
+        if is_pandas(X, "DataFrame"):  # Unlike scikit-learn's, this error names the cell.
+            as_numbers(X.select_dtypes(exclude="number"), "X", advice=NumberReader.advice)
         return validate_data(
             self,
             X,

@@ -39,6 +39,8 @@ def wine():
         rs.PrototypeClassifier(),
         rs.PrototypeClassifier(k=2),
         rs.PrototypeClassifier(metric="precomputed"),
+        rs.RepresentativeSelection(k=3, metric="gower"),
+        rs.PrototypeClassifier(k=2, metric="gower"),
     ]
 )
 def test_scikit_learn_checks(estimator, check):

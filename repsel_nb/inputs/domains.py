@@ -19,7 +19,8 @@ def check_rows(metric: str, features: Any, given: Any, name: str) -> None:
     if is_place and features.shape[1] != 2:
         raise ValueError(
             f'metric="{metric}" needs two columns, latitude and longitude, but {name} has '
-            f"{features.shape[1]}. Say which with features=[latitude, longitude]."
+            f"{features.shape[1]}. Say which with features=[latitude, longitude]. One place alone "
+            "is [(latitude, longitude)]."
         )
     is_bad = np.isinf if metric == "nan_euclidean" else lambda values: ~np.isfinite(values)
     if len(bad := _where(features, is_bad)):

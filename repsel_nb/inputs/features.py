@@ -148,7 +148,7 @@ class MixedReader(Reader):
     def fit(self, tables: dict[str, Any], weights: Mapping[Any, Any]) -> list[Floats]:
         from .columns import all_differ, counts_rows, read_column  # These load pandas.
 
-        tables = {name: _as_frame(table, name) for name, table in tables.items()}
+        tables = {name: self._frame(table, name) for name, table in tables.items()}
         data, at, self.kinds = next(iter(tables.values())), [], []
         for position, label in zip(self._at, self.columns.tolist(), strict=True):
             if not weights.get(label, 1):
@@ -189,16 +189,19 @@ class MixedReader(Reader):
         return features
 
     def read(self, table: Any, name: str) -> Floats:
-        is_frame = is_pandas(table, "DataFrame")
-        table = _as_frame(table, name)
-        if self.has_labels and not (is_frame or _has_names(table)):
-            table = self._compared(table.to_numpy(), name)
-            table = _as_frame(table, name).set_axis(self.columns, axis=1)
-        cells = self._compared(table, name)
+        cells = self._compared(self._frame(table, name), name)
         features = np.empty(cells.shape)
         for f, column in enumerate(self.kinds):
             features[:, f] = column.numbers(cells.iloc[:, f], name)
         return features
+
+    def _frame(self, table: Any, name: str) -> Any:
+        """Rows that come without labels take those of data's columns."""
+        frame = _as_frame(table, name)
+        if not self.has_labels or frame is table or _has_names(frame):
+            return frame
+        cells = self._compared(frame.to_numpy(dtype=object), name)
+        return _as_frame(cells, name).set_axis(self.columns, axis=1)
 
     def naming_column(self, table: Any) -> Any:
         """The first column that gives each row a name of its own, or None."""

@@ -118,6 +118,7 @@ def test_rows_that_are_not_a_dataframe(form):
     assert_allclose(matrix_of(found), matrix_of(gower(table)))
     assert_array_equal(found.predict(rows), found.labels)
     assert_array_equal(gower(table).predict(rows), found.labels)
+    assert_allclose(matrix_of(gower(table, candidates=rows)), matrix_of(found))
 
 
 @settings(max_examples=15)
@@ -206,6 +207,7 @@ def test_bad_tables(table, arguments, message):
 def test_identical_rows_and_a_single_one():
     assert gower(MEMBERS.iloc[[0, 0, 0]], 1).labels.tolist() == [0, 0, 0]
     assert gower(MEMBERS[:1], 1).objective == 0
+    assert rs.RepresentativeSelection(1, metric="gower").fit(MEMBERS[:1]).labels_.tolist() == [0]
 
 
 def test_predict_matches_columns_by_name_and_survives_pickling():
@@ -222,6 +224,7 @@ def test_estimators_take_the_table_as_it_is():
     assert model.objective_ == pytest.approx(found.objective, rel=1e-4)
     assert list(model.cluster_centers_) == list(model.feature_names_in_) == list(table)
     assert_allclose(model.transform(table), matrix_of(found)[model.cluster_centers_indices_].T)
+    refusal(lambda: rs.RepresentativeSelection().fit(table), "column 'kind'.*gower")
     classifier = rs.PrototypeClassifier(3, metric="gower", features=["x", "kind"])
     known = table.dropna(subset="kind")
     assert cross_val_score(classifier, known, known.kind == "a", cv=3).min() > 0.9
