@@ -17,7 +17,7 @@ class Canvas(AnyWidget):
     stage = traitlets.Dict().tag(sync=True)  # What seldom changes, such as places and names.
     frame = traitlets.Dict().tag(sync=True)  # What a move changes.
     strip = traitlets.Dict().tag(sync=True)  # The counts under the slider for λ.
-    call = traitlets.Dict().tag(sync=True)
+    remark = traitlets.Dict().tag(sync=True)  # Words that change without a move.
     tip = traitlets.Dict().tag(sync=True)
     activity = traitlets.Dict().tag(sync=True)
     # The token of the last request. It is a trait, so that it cannot overtake the frame.

@@ -198,7 +198,7 @@ class LambdaExplorer(Live):
         self._canvas.strip = state.strip.scene()
 
     def _after_cell(self) -> None:
-        self._canvas.call = self._shown_call(self._state)  # The user's names may have changed.
+        self._canvas.remark = self._shown_call(self._state)  # The user's names may have changed.
 
     def _shown_call(self, state: LambdaState) -> dict[str, str]:
         code = call_for(self._owners, state.arguments)
@@ -208,7 +208,7 @@ class LambdaExplorer(Live):
         drawn = {
             "stage": stage_of(state),
             "frame": frame_of(state, self._cards),
-            "call": self._shown_call(state),
+            "remark": self._shown_call(state),
         }
         # Until a changed problem has counts of its own, the browser shows the old ones faded.
         if state.strip is self._state.strip:

@@ -78,6 +78,8 @@ def _detail(state: SECState) -> str:
         facts.append(f"{state.noun.counted(unassigned)} in no cluster")
     if state.k is None and 2 * scene.is_eigen.sum() > len(scene.names):
         facts.append("Move “How many” for a short list")
+    if state.job:
+        facts.append("A draft")
     if state.theory or not fit.converged:
         gap = f"gap ≤ {fit.tol:g}" if fit.converged else f"not converged, gap {fit.gap:.2g}"
         facts.append(f"objective {fit.objective:.6g}, {gap}{' for these' if fit.k else ''}")

@@ -18,7 +18,7 @@ from ipywidgets import (
 from matplotlib.figure import Figure
 
 from ..plots.sec_graph import draw_scene
-from ..sec import SECFit, SECSession
+from ..sec import SECFit, SECSession, open_session
 from ..wording import counted
 from .canvas import Canvas
 from .controls import Controls, bar
@@ -97,10 +97,9 @@ class SECGraph(Live):
                 f"SECGraph shows what fit_sec returns, not {type(fit).__name__}. To start from "
                 "the answers, use explore_sec."
             )
-        intercepts = fit.solution.intercepts is not None
-        session = SECSession(fit.responses, sides=fit.sides, intercepts=intercepts, tol=fit.tol)
         self._stages: dict[str, dict[str, Any]] = {}
-        super().__init__(SECState.opening(session, fit, side, groups, theory))
+        self._tested: tuple[SECFit, str] | None = None  # What the held-out sentence is about.
+        super().__init__(SECState.opening(SECSession.of(fit), fit, side, groups, theory))
 
     @property
     def graph(self) -> networkx.DiGraph:
@@ -155,6 +154,7 @@ class SECGraph(Live):
         theory = Checkbox(description="Theory", indent=False, tooltip="The paper's penalties")
         controls.follow(side.layout, "display", lambda s: None if s.fit.sides == "both" else "none")
         controls.follow(count, "max", _largest_count)
+        controls.follow(count, "min", lambda state: state.session.k_range(state.axis)[0])
         controls.bind(side, lambda state: state.side, lambda value: {"side": value})
         controls.bind(count, lambda state: state.count, lambda k: {"k": self._state.with_count(k)})
         controls.bind(theory, lambda state: state.theory, lambda on: {"theory": on})
@@ -202,14 +202,29 @@ class SECGraph(Live):
         if state.side not in self._stages:
             self._stages[state.side] = stage_of(state.scene)
         stage = self._stages[state.side]
-        return {"stage": stage, "frame": frame_of(state, stage["tags"])}
+        drawn = {"stage": stage, "frame": frame_of(state, stage["tags"])}
+        if (state.fit, state.side) != self._tested:
+            self._tested = None
+            drawn["remark"] = {"words": "Testing on held-out answers…" if state.k else ""}
+        return drawn
+
+    def _has_idle_work(self) -> bool:
+        return self._state.k is not None and self._tested is None
+
+    def _do_idle_work(self, seconds: float) -> None:
+        """Whether the chosen items predict anything takes longer to tell than to choose them."""
+        state = self._state
+        self._tested = state.fit, state.side
+        sentence = str(state.fit.held_out(state.side))
+        words = sentence.replace(f"the eigen-{state.side}", f"these {state.noun.many}")
+        self._canvas.remark = {"words": words}
 
     def _describe(self, hovering: Any) -> dict[str, Any]:
         return tip_of(self._state, hovering)
 
 
 def _largest_count(state: SECState) -> int:
-    return max(min(len(state.scene.names), MAX_SLIDER_K), state.count)
+    return max(min(state.session.k_range(state.axis)[1], MAX_SLIDER_K), state.count)
 
 
 def explore_sec(
@@ -231,10 +246,9 @@ def explore_sec(
     >>> rs.explore_sec(rs.datasets.make_gradebook()[0], k=5)
     SECGraph: 5 eigen-columns of 143
     """
-    request = {name: fit_sec_arguments.pop(name, None) for name in ("lam", "gamma", "k")}
-    session = SECSession(Y, **fit_sec_arguments)
+    session, request = open_session(Y, **fit_sec_arguments)
     view = SECGraph(session.fit(**request), side=side, groups=groups, theory=theory)
-    # Later fits share this session's folds and warm starts, and a γ that was asked for.
+    # Later fits share this session's time limit and warm starts, and a γ that was asked for.
     view._state = view._settled = replace(
         view._state, session=session, fixed_gamma=request["gamma"]
     )

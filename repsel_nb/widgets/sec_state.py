@@ -1,5 +1,6 @@
 """All that an `SECGraph` shows, and how a change of its controls leads to the next state."""
 
+import time
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..plots.palette import HueMemory
 from ..plots.sec_scene import NOUNS, SECScene, sec_scene
-from ..sec import SECFit, SECSession
+from ..sec import Fitting, SECFit, SECSession
 from ..sec.model import SIDES
 from .items import Noun
 
@@ -23,11 +24,11 @@ class SECState:
     scene: SECScene
     groups: dict[str, Any]  # by side
     k: Any
-    fixed_gamma: float | None  # None while cross-validation may choose it for each k
+    fixed_gamma: float | None  # None unless the user gave one
     answers: Any  # sparse rows × columns, of +1 for right and -1 for wrong
     hue_memory: HueMemory
     theory: bool
-    job: Any = None
+    job: "Fitting | LamSearch | None" = None  # While there is one, `fit` is a draft.
     cutoff: float | None = None
     focused: int | None = None  # the position of the eigen-item whose members are listed
 
@@ -35,6 +36,7 @@ class SECState:
     gamma = property(lambda self: self.fit.gamma)
     side = property(lambda self: self.scene.side)
     axis = property(lambda self: self.fit.axis(self.side))
+    progress = property(lambda self: f"{self.job.status}…")
     names = property(lambda self: self.fit.responses.names(self.axis))
 
     @classmethod
@@ -51,7 +53,7 @@ class SECState:
             scene,
             {scene.side: groups},
             k,
-            None,
+            fit.gamma if fit.k else None,
             fit.responses.to_sparse(),
             memory,
             bool(theory),
@@ -104,57 +106,88 @@ class SECState:
         return self.answers[:, items].T.tocsr() if self.axis else self.answers[items]
 
     def changed(self, changes: dict[str, Any]) -> "SECState":
-        """Setting λ gives up k; giving up k keeps the present λ and γ."""
-        fit, k, gamma = self.fit, self.k, changes.get("gamma", self.fixed_gamma)
+        """If there is something to fit, the result has a new `job` and the old `fit`."""
+        state = replace(self, theory=bool(changes.get("theory", self.theory)))
+        if changes.keys() & {"side", "cutoff"}:
+            state = replace(state, cutoff=changes.get("cutoff", self.cutoff))
+            state = state._drawn(changes.get("side", self.side))
+        if "focus" in changes or "focused" in changes:
+            name = changes.get("focus")
+            state = state._focusing(
+                changes.get("focused") if name is None else state._position(name)
+            )
         if "lam_for" in changes:
-            changes = {"lam": self._lam_for(changes["lam_for"])}
-        if changes.keys() & {"lam", "gamma", "k"}:
-            lam = changes.get("lam")
-            k = changes.get("k", k if lam is None else None)
-            if k is None:
-                lam = fit.lam if lam is None else lam
-                fit = self.session.fit(lam=lam, gamma=changes.get("gamma", fit.gamma))
-            else:
-                fit = self.session.fit(lam=lam, gamma=gamma, k=k)
-        side, cutoff = changes.get("side", self.side), changes.get("cutoff", self.cutoff)
-        groups = self.groups.get(side)
+            search = LamSearch(self.session, self.axis, changes["lam_for"], self.gamma)
+            return replace(state, k=None, job=search)
+        return state._fitting(changes) if changes.keys() & {"lam", "gamma", "k"} else state
+
+    def advanced(self, seconds: float) -> "SECState":
+        assert self.job is not None
+        fit = self.job.advance(seconds)
+        return replace(self, fit=fit, job=None if self.job.is_done else self.job)._drawn(self.side)
+
+    def _fitting(self, changes: dict[str, Any]) -> "SECState":
+        """Setting λ gives up k; giving up k keeps the present λ and γ."""
+        lam, gamma = changes.get("lam"), changes.get("gamma", self.fixed_gamma)
+        k = changes.get("k", self.k if lam is None else None)
+        if k is None:
+            lam = self.lam if lam is None else lam
+            job = self.session.begin(lam=lam, gamma=changes.get("gamma", self.gamma))
+        else:
+            job = self.session.begin(lam=lam, gamma=gamma, k=k)
+        return replace(self, k=k, fixed_gamma=gamma, job=job)
+
+    def _drawn(self, side: str | None) -> "SECState":
         scene = sec_scene(
-            fit,
+            self.fit,
             side=side,
-            groups=groups,
-            cutoff=cutoff,
+            groups=self.groups.get(SIDES[self.fit.axis(side)]),
+            cutoff=self.cutoff,
             previous=self.scene,
-            memory=self.hue_memory,
+            memory=None if self.job else self.hue_memory,
         )
-        state = replace(
-            self,
-            fit=fit,
-            scene=scene,
-            k=k,
-            fixed_gamma=gamma,
-            cutoff=cutoff,
-            theory=bool(changes.get("theory", self.theory)),
+        return replace(self, scene=scene)._focusing(
+            self.focused if scene.side == self.side else None
         )
 
-        focused = changes.get("focused", self.focused if scene.side == self.side else None)
-        if "focus" in changes:
-            focused = None if changes["focus"] is None else state._position(changes["focus"])
-        # The list follows an item that is no eigen-item, or no longer one, to its cluster's.
-        leader = -1 if focused is None else int(scene.leaders[focused])
-        return replace(state, focused=focused if leader < 0 else leader)
-
-    def _lam_for(self, count: int) -> float:
-        """A λ at which about this many items of this side are eigen-items."""
-        low, high = self.session.lam_range(self.gamma)
-        misses = {}
-        for _ in range(_HALVINGS):
-            lam = float(f"{(low * high) ** 0.5:.4g}")
-            found = len(self.session.fit(lam=lam, gamma=self.gamma).eigen_weights(self.axis)[0])
-            misses[lam] = abs(found - count)
-            low, high = (lam, high) if found > count else (low, lam)
-            if found == count:
-                break
-        return min(misses, key=misses.__getitem__)
+    def _focusing(self, item: int | None) -> "SECState":
+        """The list follows an item that is no eigen-item, or no longer one, to its cluster's."""
+        leader = -1 if item is None else int(self.scene.leaders[item])
+        return replace(self, focused=item if leader < 0 else leader)
 
     def _position(self, name: Any) -> int:
         return int(self.fit.responses.positions(self.axis, [name])[0])
+
+
+class LamSearch:
+    """Halves the range of λ until one side has about `count` eigen-items, slice by slice."""
+
+    status = "Looking for λ"
+
+    def __init__(self, session: SECSession, axis: int, count: int, gamma: float) -> None:
+        self._session, self._axis, self._count, self._gamma = session, axis, count, gamma
+        self._low, self._high = session.lam_range(gamma)
+        self._fits: list[SECFit] = []
+        self._fitting = self._halfway()
+        self.is_done = False
+
+    def advance(self, seconds: float) -> SECFit:
+        deadline = time.perf_counter() + seconds
+        while True:
+            fit = self._fitting.advance(max(deadline - time.perf_counter(), 0))
+            if not self._fitting.is_done:
+                return min(self._fits, key=self._miss, default=fit)
+            self._fits.append(fit)
+            self.is_done = not self._miss(fit) or len(self._fits) == _HALVINGS
+            if self.is_done:
+                return min(self._fits, key=self._miss)
+            is_low = len(fit.eigen_weights(self._axis)[0]) > self._count
+            self._low, self._high = (fit.lam, self._high) if is_low else (self._low, fit.lam)
+            self._fitting = self._halfway()
+
+    def _halfway(self) -> Fitting:
+        lam = float(f"{(self._low * self._high) ** 0.5:.4g}")
+        return self._session.begin(lam=lam, gamma=self._gamma)
+
+    def _miss(self, fit: SECFit) -> int:
+        return abs(len(fit.eigen_weights(self._axis)[0]) - self._count)

@@ -105,9 +105,12 @@ def test_on_a_laptop_an_error_the_count_and_the_list_are_in_view_with_the_slider
 def test_a_drag_over_a_stuck_kernel_shows_busy_and_builds_no_queue(lab):
     output = lab.show(EXPLORE)
     stuck = """
-import threading
-gate, heard = threading.Event(), []
-view.observe(lambda change: gate.wait(), "lam")
+import os, time
+heard = []
+def wait(change):
+    while not os.path.exists("gate"):
+        time.sleep(0.05)
+view.observe(wait, "lam")
 view.explorer._canvas.on_msg(lambda _, message, buffers: heard.append(message["type"]))
 """
     lab.value("0", after=stuck)
@@ -117,7 +120,7 @@ view.explorer._canvas.on_msg(lambda _, message, buffers: heard.append(message["t
     assert float(slider.get_attribute("aria-valuetext")) < 2
     slider.press("End")
     expect(output.get_by_text("Solving…")).to_be_visible()
-    lab.value("0", after="gate.set()")
+    lab.notebook.with_name("gate").touch()
     lab.settle()
     assert lab.value("heard.count('change')") == 2
     assert len(representatives(output)) == 1

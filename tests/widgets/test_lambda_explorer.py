@@ -259,11 +259,11 @@ def test_later_edits_to_the_matrix_change_no_answer():
 def test_the_call_runs_with_labels_that_have_no_literal_and_owns_up_to_ties():
     days = pd.date_range("2024-01-01", periods=6)
     views = rs.explore(pd.DataFrame(L, days, days), k=2)
-    assert "tie" not in canvas(views).call["words"]
+    assert "tie" not in canvas(views).remark["words"]
     move(views, keep=[0])
     assert views.call == "rs.select(views.data, k=2, keep=views.arguments['keep'])"
     assert eval(views.call).names == views.selection.names == [days[0], days[4]]
-    assert "several answers tie" in canvas(views).call["words"]
+    assert "several answers tie" in canvas(views).remark["words"]
 
 
 def test_the_call_of_an_explorer_without_a_name_says_what_to_fill_in():

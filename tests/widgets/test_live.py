@@ -202,9 +202,9 @@ def test_an_explorer_outlives_its_cell_while_it_is_shown_or_named(shell):
 def test_the_shown_call_follows_the_users_names(shell):
     run(shell, "view = rs.explore(L, k=2)", "one")
     first = shell.user_ns["view"]
-    assert canvas(first).call["code"] == "rs.select(view.data, k=2)"
+    assert canvas(first).remark["code"] == "rs.select(view.data, k=2)"
     run(shell, "view", "two")
     run(shell, "view = rs.explore(L[:3, :3], k=2)\ndel rs", "three")
-    assert canvas(first).call["code"].startswith("import repsel_nb as rs; rs.select(Out[")
-    run(shell, canvas(first).call["code"], "four")
+    assert canvas(first).remark["code"].startswith("import repsel_nb as rs; rs.select(Out[")
+    run(shell, canvas(first).remark["code"], "four")
     assert shell.user_ns["_"].names == first.selection.names == [1, 4]

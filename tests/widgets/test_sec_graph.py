@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import repsel_nb as rs
+from repsel_nb.widgets import live
 
-from .kernel_side import canvas, control, enter, frame, move, saved, unpacked
+from .kernel_side import ask, canvas, control, enter, finish, frame, move, pause, saved, unpacked
 
 
 @pytest.fixture
@@ -164,3 +165,35 @@ def test_the_saved_table_is_the_fits_with_safe_labels(Y):
     table = pd.read_csv(io.BytesIO(saved(view, "Save table")[1]))
     assert table.iloc[:, 0].tolist() == [f"'={name}" for name in Y.columns]
     assert table.cluster.tolist() == view.fit.column_labels.tolist()
+
+
+def test_it_says_in_a_pause_whether_the_chosen_items_predict_anything(Y):
+    rng = np.random.default_rng(0)
+    for answers, words in [(Y, "more than"), (Y.apply(rng.permutation), "nothing beyond")]:
+        view = rs.explore_sec(answers, k=3)
+        pause(view)
+        assert f"these questions predict {words}" in canvas(view).remark["words"]
+    view.side = "learners"
+    assert "predict" not in canvas(view).remark["words"]
+    pause(view)
+    assert "these learners predict" in canvas(view).remark["words"]
+
+
+def test_a_slow_fit_shows_a_draft_stops_and_goes_on_to_the_same_fit(Y, monkeypatch):
+    view = rs.explore_sec(Y, lam=30, gamma=0.5)
+    monkeypatch.setattr(live, "MOVE_SECONDS", (0, 0))
+    ask(view, "change", changes={"lam": 1})
+    assert (view.busy, view.lam) == (True, 1)
+    assert "A draft" in frame(view)["detail"]
+    view.stop()
+    assert (view.busy, view.fit.converged) == (False, False)
+    control(view, "Go on").click()
+    finish(view)
+    assert view.fit.objective == pytest.approx(rs.fit_sec(Y, lam=1, gamma=0.5).objective, rel=2e-6)
+
+
+def test_kept_and_banned_items_hold_while_the_slider_moves(Y):
+    view = rs.explore_sec(Y, k=3, sides="questions", keep=["Q5", "Q6"], ban=["Q7"])
+    assert (control(view, "How many").min, control(view, "How many").max) == (2, 29)
+    enter(view, "How many", 2)
+    assert list(view.fit.eigen_column_names) == ["Q5", "Q6"]

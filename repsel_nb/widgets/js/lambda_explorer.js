@@ -53,7 +53,7 @@ function render({ model, el }) {
     roster.show(frame.roster);
     notes.replaceChildren(...frame.marks.map(explanationOf));
   });
-  channel.watch("call", ({ code, words }) => {
+  channel.watch("remark", ({ code, words }) => {
     [call.textContent, caveat.textContent] = [code, words];
   });
   channel.watch("tip", (tip) => points.showTip(tip));

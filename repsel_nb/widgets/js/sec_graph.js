@@ -15,14 +15,20 @@ function render({ model, el }) {
   const side = make("div.repsel-side", {}, roster.element, answers.element);
   el.append(heading.element, main, side);
 
+  function showHeading() {
+    const detail = [model.get("remark").words, frame.detail].filter(Boolean).join(" · ");
+    heading.show({ ...frame, detail });
+  }
+
   channel.watch("frame", (newFrame) => {
     frame = newFrame;
     const stage = model.get("stage");
-    heading.show(frame);
+    showHeading();
     picture.show(stage, frame);
     roster.show(frame.roster);
     answers.show(frame.answers && unpack(frame.answers));
   });
+  channel.watch("remark", showHeading);
   channel.watch("tip", (tip) => picture.showTip(tip));
   return channel.start();
 }
