@@ -23,7 +23,7 @@ from .products import batches
 MAX_COMPARED = 1_000  # Items that are all compared. A longer side starts from a sample of them.
 # The gap to reach, and the work after which a search that finds no proof stops: a few tenths of
 # a second. A fold or a resample is one of many, and needs less of both.
-_EFFORT, _QUICK_EFFORT = (BINARY_TOL, 2e8), (0.01, 1e7)
+_EFFORT, _QUICK_EFFORT = (BINARY_TOL, 2e8), (0.1, 1e7)
 _SHORTLIST_CELLS = 2**21  # Candidates × items in the last search on a long side.
 _MOST_SCREENED = 50_000  # Items that may reach the shortlist.
 

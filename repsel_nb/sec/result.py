@@ -190,7 +190,7 @@ class SECFit:
         """Whether the clusters of `side` are real: would another class, or test, give them too?
 
         Clusters the side again on resamples of the other, and compares their agreement with that
-        of shuffled answers. That is 90 refits: quick with `k`, and whole fits without it.
+        of shuffled answers. That is 36 to 100 refits: quick with `k`, and whole fits without it.
         """
         from .stability import measure_stability
 

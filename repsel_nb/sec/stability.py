@@ -13,10 +13,11 @@ from ..reporting import progress, summary_html
 from .choice import Clusters
 from .model import SIDES
 
-N_RESAMPLES = 30
-N_SHUFFLES, RESAMPLES_PER_SHUFFLE = 12, 4
+N_RESAMPLES = 20
+FEWEST_SHUFFLES, MOST_SHUFFLES, RESAMPLES_PER_SHUFFLE = 4, 20, 3
 # The agreement must pass the shuffles' mean by this many standard deviations, and by this much.
 _DEVIATIONS, _LEAST_LEAD = 3, 0.1
+_BEYOND_DOUBT = 3  # Times that lead, at which further shuffles would not change the verdict.
 _TRADES_PER_LEARNER = 10
 _REPEATABLE = 0.5  # The agreement from which most items stay where they are.
 
@@ -76,22 +77,25 @@ def measure_stability(
 ) -> Stability:
     """Compare `found` with bootstrap refits, and do the same on shuffles of the answers."""
     rng, n_others = np.random.default_rng(seed), responses.shape[1 - axis]
-    n_fits = N_RESAMPLES + N_SHUFFLES * RESAMPLES_PER_SHUFFLE
-    with progress(desc="Resampling", total=n_fits, unit=" fits") as bar:
+    with progress(desc="Resampling", unit=" fits") as bar:
 
         def resampled(data: Responses) -> Clusters:
             bar.update()
             return refit(data, rng.integers(n_others, size=n_others))
 
-        refits, by_chance = [resampled(responses) for _ in range(N_RESAMPLES)], []
-        for _ in range(N_SHUFFLES):
+        refits = [resampled(responses) for _ in range(N_RESAMPLES)]
+        agreement, by_chance = _agreement(found, refits), []
+        while len(by_chance) < MOST_SHUFFLES:
             noise = shuffled(responses, rng)
             first = refit(noise, np.arange(n_others))
             others = [resampled(noise) for _ in range(RESAMPLES_PER_SHUFFLE)]
             by_chance.append(_agreement(first, others))
+            if len(by_chance) >= FEWEST_SHUFFLES:
+                chance = float(np.mean(by_chance))
+                needed = max(_DEVIATIONS * float(np.std(by_chance, ddof=1)), _LEAST_LEAD)
+                if not _LEAST_LEAD < agreement - chance < _BEYOND_DOUBT * needed:
+                    break
 
-    agreement, chance = _agreement(found, refits), float(np.mean(by_chance))
-    lead = max(_DEVIATIONS * float(np.std(by_chance, ddof=1)), _LEAST_LEAD)
     chosen = np.concatenate([clusters.items for clusters in refits])
     columns = {
         "cluster": found.labels,
@@ -99,7 +103,7 @@ def measure_stability(
         "stays": np.mean([_stays(found, clusters) for clusters in refits], axis=0),
     }
     items = pd.DataFrame(columns, responses.names(axis))
-    return Stability(SIDES[axis], agreement, chance, agreement > chance + lead, items)
+    return Stability(SIDES[axis], agreement, chance, agreement > chance + needed, items)
 
 
 def _overlaps(found: Clusters, other: Clusters) -> np.ndarray:

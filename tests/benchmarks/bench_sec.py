@@ -4,16 +4,17 @@ import signal
 import tempfile
 import time
 from functools import partial
+from itertools import product
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics import adjusted_rand_score
 
 import repsel_nb as rs
 from repsel_nb.baselines.sec_as_printed import paper_iterates, solve_sec_with_cvxpy
 from repsel_nb.plots.sec_scene import sec_scene
-from repsel_nb.sec import SECSession
+from repsel_nb.sec import SECSession, open_session
 
+from .dense_fista import dense_fista
 from .measure import data_folder, in_new_process, peak_megabytes, report, timed
 
 REAL_SETS = ["sat", "verbagg", "fractions", "timss07", "icar_ability", "ecpe", "pisa12_us_math"]
@@ -22,21 +23,8 @@ REAL_SETS = ["sat", "verbagg", "fractions", "timss07", "icar_ability", "ecpe", "
 def responses(name):
     if name == "sat":
         return rs.datasets.load_sat()
-    return np.load(data_folder() / "responses" / f"{name}.npz")["Y"]
-
-
-def planted():
-    """Adjusted Rand index of k=5 against five planted topics, over 10 seeds."""
-    books = [rs.datasets.make_gradebook(random_state=seed) for seed in range(10)]
-    for sides in ("both", "columns"):
-        for intercepts in (False, True):
-            scores = [
-                adjusted_rand_score(
-                    topics, rs.fit_sec(Y, k=5, sides=sides, intercepts=intercepts).column_labels
-                )
-                for Y, topics in books
-            ]
-            report(sides=sides, intercepts=intercepts, mean=np.mean(scores), worst=min(scores))
+    signs = np.load(data_folder() / "responses" / f"{name}.npz")["Y"]
+    return np.where(signs == 0, np.nan, signs > 0)
 
 
 def slider():
@@ -49,7 +37,7 @@ def slider():
         "lam": [{"lam": lam, "gamma": 0.5} for lam in np.geomspace(high, low, 20)],
     }
     for name, requests in moves.items():
-        session, scene, seconds = SECSession(Y), None, []
+        session, scene, seconds = open_session(Y, **requests[0])[0], None, []
         for request in requests * 2:
             start = time.perf_counter()
             scene = sec_scene(session.fit(**request), previous=scene)
@@ -68,13 +56,32 @@ def first_call():
 
 
 def real_sets():
-    """Seconds for k=5 and for a cross-validated fit, on each real set."""
-    rs.fit_sec(responses("ecpe"), k=1, intercepts=True)
+    """Seconds for k=5, and for a fit with no arguments, on each real set."""
     for name in REAL_SETS:
-        Y = responses(name)
-        calls = {"k5": {"k": 5}, "cv": {}, "cv_intercepts": {"intercepts": True}}
-        seconds = {key: timed(partial(rs.fit_sec, Y, **call))[0] for key, call in calls.items()}
-        report(data=name, shape=Y.shape, **seconds)
+        Y = np.asarray(responses(name))
+        k5 = timed(partial(rs.fit_sec, Y, k=5), repeats=3)[0]
+        default = timed(partial(rs.fit_sec, Y), repeats=1 if len(Y) > 2000 else 2)[0]
+        report(data=name, shape=Y.shape, k5=k5, default=default)
+
+
+def default_loss():
+    """Held-out log-loss of a fit with no arguments, on the five small sets."""
+    _compare(REAL_SETS[:5], {"default": rs.fit_sec}, n_trials=3)
+
+
+def against_fista(shapes=((40, 150), (150, 500), (500, 2000))):
+    """One fit to a gap of 1e-6, at three shares of the λ that leaves no eigen-item (slow)."""
+    ratios = []
+    rs.fit_sec(rs.datasets.make_gradebook()[0], lam=20, gamma=1, tol=1e-9)  # Compiles.
+    for shape, share in product(shapes, (0.3, 0.1, 0.03)):
+        Y = rs.datasets.make_gradebook(*shape, 8, random_state=1)[0]
+        lam, repeats = share * SECSession(Y).lam_range(0.5)[1], 5 if Y.size < 10_000 else 1
+        ours, fit = timed(partial(rs.fit_sec, Y, lam=lam, gamma=0.5), repeats)
+        theirs, value = timed(partial(dense_fista, fit.responses.to_dense(), lam, 0.5), repeats)
+        assert abs(fit.objective / value - 1) < 2e-6
+        ratios.append(theirs / ours)
+        report(shape=shape, share=share, ours=ours, fista=theirs, ratio=ratios[-1])
+    report(ratio=float(np.exp(np.log(ratios).mean())), worst=min(ratios))
 
 
 def assistments():
@@ -85,9 +92,8 @@ def assistments():
 def _fit_assistments():
     cells = np.load(data_folder() / "responses" / "assistments_sparse.npz")
     Y = sparse.coo_array((cells["y"], (cells["learner"], cells["item"])))
-    for intercepts in (False, True):
-        seconds, fit = timed(partial(rs.fit_sec, Y, k=20, intercepts=intercepts))
-        report(intercepts=intercepts, seconds=seconds, peak_MB=peak_megabytes(), gap=fit.gap)
+    seconds, fit = timed(partial(rs.fit_sec, Y, k=20))
+    report(seconds=seconds, summary=timed(fit.__repr__)[0], peak_MB=peak_megabytes(), gap=fit.gap)
 
 
 def _unusual_books():
@@ -148,7 +154,7 @@ def _fit_largest():
 def against_cvxpy():
     """One fit, and the whole cross-validation, against one cvxpy fit at 43 × 143 (slow)."""
     Y, _ = rs.datasets.make_gradebook()
-    validating, chosen = timed(lambda: rs.fit_sec(Y), repeats=3)
+    validating, chosen = timed(lambda: rs.fit_sec(Y, intercepts=False), repeats=3)
     for lam in (chosen.lam, 3 * chosen.lam):
         ours, fit = timed(partial(rs.fit_sec, Y, lam=lam, gamma=chosen.gamma), repeats=5)
         theirs, peer = timed(partial(solve_sec_with_cvxpy, Y, lam, chosen.gamma))
@@ -161,7 +167,7 @@ def against_paper():
     """The paper's algorithm to within 1e-6 of our objective, or for 60 times as long (slow)."""
     for name in ("fractions", "ecpe"):
         Y = responses(name)
-        chosen = rs.fit_sec(Y)
+        chosen = rs.fit_sec(Y, intercepts=False)
         ours, fit = timed(partial(rs.fit_sec, Y, lam=chosen.lam, gamma=chosen.gamma), repeats=2)
         start = time.perf_counter()
         for iterate in paper_iterates(Y, fit.lam, fit.gamma):
@@ -172,9 +178,9 @@ def against_paper():
         report(ratio=theirs / ours, paper_still_above_by=max(excess, 0.0))
 
 
-def _compare(names, methods=None):
+def _compare(names, methods, n_trials=10):
     for name in names:
-        table = rs.baselines.compare_predictions(responses(name), methods)
+        table = rs.baselines.compare_predictions(responses(name), methods, n_trials=n_trials)
         print(name, table.round(4).to_string(), sep="\n", flush=True)
 
 
@@ -189,10 +195,11 @@ def table_one():
 
 
 PARTS = [
-    planted,
     slider,
     first_call,
     real_sets,
+    default_loss,
+    against_fista,
     assistments,
     untuned,
     largest,
