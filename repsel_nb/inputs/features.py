@@ -149,7 +149,8 @@ class MixedReader(Reader):
         from .columns import all_differ, counts_rows, read_column  # These load pandas.
 
         tables = {name: self._frame(table, name) for name, table in tables.items()}
-        data, at, self.kinds = next(iter(tables.values())), [], []
+        data, at, counters = next(iter(tables.values())), [], []
+        self.kinds = []
         for position, label in zip(self._at, self.columns.tolist(), strict=True):
             if not weights.get(label, 1):
                 continue
@@ -168,14 +169,17 @@ class MixedReader(Reader):
             elif is_guessed and column.kind == "category" and all(map(all_differ, parts.values())):
                 self.left_out[label] = "all different"
             elif is_guessed and column.kind == "number" and counts_rows(numbers[0]):
-                raise ValueError(
-                    f"Column {label!r} only counts the rows, so it may be an ID and not a "
-                    "measurement. List the columns to compare, with or without it, as in "
-                    f"`features=[c for c in {_all_labels(self.has_labels)} if c != {label!r}]`."
-                )
+                counters.append(label)
             else:
                 at.append(position)
                 self.kinds.append(column)
+        if counters:
+            others = [column.label for column in self.kinds]
+            raise ValueError(
+                f"Column {counters[0]!r} only counts the rows, so it may be an ID and not a "
+                f"measurement. To compare it, pass `features={[*counters, *others]}`."
+                + (f" To leave it out, pass `features={others}`." if others else "")
+            )
         if not at and "all different" in self.left_out.values():
             raise ValueError(
                 f"No column is left to compare: {listing(list(self.left_out))} only name the rows "
@@ -329,10 +333,6 @@ def _as_frame(table: Any, name: str) -> Any:
 
 def _has_names(table: Any) -> bool:
     return is_pandas(table, "DataFrame") and table.columns.tolist() != list(range(table.shape[1]))
-
-
-def _all_labels(has_labels: bool) -> str:
-    return "data.columns" if has_labels else "range(len(data[0]))"
 
 
 def _place_columns(columns: Any, table: str) -> Ints:

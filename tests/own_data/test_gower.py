@@ -169,10 +169,12 @@ def test_a_column_of_names_names_the_rows_unless_the_index_does():
 @pytest.mark.parametrize("form", [pd.DataFrame, pd.DataFrame.to_numpy])
 def test_a_column_that_counts_the_rows_is_refused(numbers, form):
     table = random_table(20, 0)
-    data = form(table.assign(id=numbers))
+    data = form(table.assign(id=numbers, name=[f"n{i}" for i in range(20)]))
     message = refusal(lambda: gower(data), r"Column ('id'|3) only counts the rows.*features")
-    features = follow(code_in(message)[0].removeprefix("features="), data=data)
-    assert_allclose(matrix_of(gower(data, features=features)), matrix_of(gower(table)))
+    with_it, without = (follow(f"dict({code})") for code in code_in(message))
+    assert_allclose(matrix_of(gower(data, **without)), matrix_of(gower(table)))
+    uneven = table.assign(id=np.multiply(numbers, 2))
+    assert_allclose(matrix_of(gower(data, **with_it)), matrix_of(gower(uneven)))
 
 
 @pytest.mark.parametrize("dtype", [object, str])
