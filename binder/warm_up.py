@@ -19,6 +19,7 @@ for data, metric in [(D, None), (points, "euclidean"), (sparse.csr_array(D * (D 
     for options in [{"lam": 2}, {"lam": 2, "q": 2}, {"lam": 2, "hard": True}, {"k": 40}, {}]:
         rs.select(data, metric=metric, **options)
     rs.thresholds(data, metric=metric, groups=points[:, 0] < 0.5)
+rs.select(points, metric="gower", k=5)
 rs.baselines.k_medoids(D, 5, n_starts=1)
 
 Y, _ = rs.datasets.make_gradebook(20, 12, 2)
