@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..inputs.cells import MAX_DENSE_CELLS
 from ..inputs.numbers import checked_number
 from ..inputs.responses import Responses, check_responses
-from ..inputs.scores import MAX_DENSE_CELLS
 from ..reporting import warn
 from ..sec.logistic import entropy, log_loss, probability, residuals
 from ..sec.model import RASCH, relative_gap

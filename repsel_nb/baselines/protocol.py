@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from ..inputs.cells import MAX_DENSE_CELLS
 from ..inputs.responses import Responses, check_responses
-from ..inputs.scores import MAX_DENSE_CELLS
 from ..reporting import progress
 from ..sec import fit_sec
 from .completion import fit_qmc, fit_rasch

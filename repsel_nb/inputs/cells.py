@@ -11,6 +11,7 @@ from scipy import sparse
 from .numbers import listing, plain
 
 MAX_ANSWERS = 10_000_000  # Also the most rows, and the most columns.
+MAX_DENSE_CELLS = 25_000_000
 
 Labels = tuple[pd.Index, pd.Index] | None  # Those of a DataFrame.
 

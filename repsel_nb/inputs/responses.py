@@ -9,7 +9,8 @@ from scipy import sparse
 
 from .cells import Cells, Labels, read_cells
 from .numbers import listing, plain
-from .scores import read_new_learners, refuse_other_columns, refuse_unclear_codes, require_answers
+from .scores import read_new_learners, refuse_unclear_codes, require_answers
+from .totals import refuse_other_columns
 
 _NOUNS = ("row", "column")
 

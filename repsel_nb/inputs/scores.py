@@ -1,25 +1,15 @@
-"""Scores with partial credit, and the checks that every gradebook needs: no answer may be lost
-among the blanks, and no total or ID may pass for a question."""
+"""Scores with partial credit, further learners, and checks that no answer is lost as a blank."""
 
-import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .cells import Cells, Labels, read_cells
+from .cells import MAX_DENSE_CELLS, Cells, Labels, read_cells
 from .numbers import listing
+from .totals import refuse_other_columns
 
-MAX_DENSE_CELLS = 25_000_000
-_TOTAL_HEADING = re.compile(
-    r"\W*((grand|final|overall|sub)\W*)?(total|sum|score|grade|percent(age)?|average|%)"
-    r"(\W*(score|points|marks))?[\W\d]*",
-    re.IGNORECASE,
-)
-_SAME_UP_TO_ROUNDING = 0.9995  # The correlation of a sum with that sum as a rounded percentage.
-_ENOUGH_ROWS = 10  # On fewer, a pattern may be chance: equal sums, or nothing but right answers.
-_ROWS_COMPARED = 200
+_ENOUGH_ROWS = 10  # Fewer newcomers may well have nothing but right answers.
 
 
 def check_scores(Y: Any, missing: Any) -> Cells:
@@ -101,10 +91,9 @@ def require_answers(cells: Cells) -> None:
 def _refuse_ticks(cells: Cells, n_cells: int, name: str) -> None:
     if 0 < len(cells.values) < n_cells and np.ptp(cells.values) == 0:
         seen, other, score = ("right", "wrong", 0) if cells.values[0] > 0 else ("wrong", "right", 1)
-        fill = f"{name}.fillna({score})" if cells.values[0] >= 0 else f"{name}.fillna(1)"
         raise ValueError(
             f"{name} holds only {seen} answers and blanks. Are the blanks {other} answers? Then "
-            f"pass {fill}, without missing."
+            f"pass {name}.fillna({score}), without missing."
         )
 
 
@@ -123,61 +112,3 @@ def refuse_unclear_codes(cells: Cells, missing: Any, name: str = "Y") -> None:
                 else "Replace the one that means no answer with NaN."
             )
         )
-
-
-def refuse_other_columns(cells: Cells) -> None:
-    """Refuse totals and IDs among the questions. Neither is a column of right and wrong."""
-    suspects = np.unique(cells.columns[(cells.values != 0) & (np.abs(cells.values) != 1)])
-    if len(suspects) == 0 or _ROWS_COMPARED * cells.shape[1] > MAX_DENSE_CELLS:
-        return
-    end = np.searchsorted(cells.rows, _ROWS_COMPARED)
-    head = {field: getattr(cells, field)[:end] for field in ("rows", "columns", "values")}
-    shape = min(cells.shape[0], _ROWS_COMPARED), cells.shape[1]
-    scores = np.nan_to_num(replace(cells, **head, shape=shape).to_dense())
-    headings = dict(zip(suspects.tolist(), cells.column_names(suspects), strict=True))
-    found = [
-        column
-        for column, heading in headings.items()
-        if _TOTAL_HEADING.fullmatch(str(heading)) or _is_id(scores, column)
-    ]
-    # Widest first, since a grand total hides the subtotals beside it.
-    for column in sorted(headings.keys() - found, key=lambda column: -scores[:, column].std()):
-        if _is_sum(np.delete(scores, found, axis=1), column - sum(f < column for f in found)):
-            found.append(column)
-    if found:
-        names = cells.column_names(sorted(found))
-        drop = f"Y.drop(columns={names!r})" if cells.labels else f"np.delete(Y, {names}, axis=1)"
-        raise ValueError(
-            f"Y has totals or IDs among its questions, in the columns {listing(names)}. "
-            f"Leave them out: {drop}."
-        )
-
-
-def _is_id(scores: np.ndarray, column: int) -> bool:
-    """Whole numbers that all differ, and count the rows or dwarf all the other columns."""
-    own = np.sort(scores[:, column])
-    if len(own) < _ENOUGH_ROWS or (own % 1).any() or (np.diff(own) == 0).any():
-        return False
-    others = np.abs(scores).max(axis=0).sum() - np.abs(own).max()
-    return bool((np.diff(scores[:, column]) == 1).all() or np.median(own) > 10 * others)
-
-
-def _is_sum(scores: np.ndarray, column: int) -> bool:
-    """Whether it is the sum, mean or percentage of two or more of its neighbours on one side."""
-    own = scores[:, [column]]
-    for run in (scores[:, :column][:, ::-1], scores[:, column + 1 :]):
-        sums = run.cumsum(axis=1)[:, 1:]
-        if len(scores) < _ENOUGH_ROWS:
-            matches = np.isclose(sums, own).all(axis=0) & (own.std() > 0)
-        else:
-            matches = _correlations(sums, own) > _SAME_UP_TO_ROUNDING
-        # A copy of one neighbour is a question asked twice.
-        if matches.any() and not (run[:, : matches.argmax() + 2] == own).all(axis=0).any():
-            return True
-    return False
-
-
-def _correlations(columns: np.ndarray, other: np.ndarray) -> np.ndarray:
-    columns, other = columns - columns.mean(axis=0), other - other.mean()
-    sizes = np.linalg.norm(columns, axis=0) * np.linalg.norm(other)
-    return (other.T @ columns)[0] / np.maximum(sizes, 1e-12)

@@ -5,6 +5,8 @@ import time
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from ..reporting import progress
 from .blocks import TooManyWeightsError
 from .choice import Clusters
@@ -55,7 +57,9 @@ class Fitting:
         """What it is doing, in a few words."""
         if self._solver and self._is_chosen:
             return f"Fitting, gap {self._solver.gap:.0e}"
-        return "Choosing eigen-items" if self._request.counts else "Cross-validating"
+        if self._request.counts:
+            return "Choosing eigen-items"
+        return "Cross-validating" if None in self._request[:2] else "Fitting"
 
     def advance(self, seconds: float) -> SECFit:
         """Work for about this long, and return the best fit so far."""
@@ -100,10 +104,10 @@ class Fitting:
             self._search.run(started + _CHOOSING_SHARE * seconds)
             self._is_chosen, (lam, gamma) = self._search.is_done, self._search.best
         assert gamma is not None
-        if self._solver is None or (lam, gamma) != self._penalties:
+        if counts or self._solver is None or (lam, gamma) != self._penalties:
             self._set_solver(lam, gamma)
 
-    def _chosen_items(self) -> dict:
+    def _chosen_items(self) -> dict[int, np.ndarray]:
         return {axis: clusters.items for axis, clusters in self._clusters.items()}
 
     def _set_solver(self, lam: float, gamma: float) -> None:

@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from ..compiled import kernel
+from ..inputs.cells import MAX_DENSE_CELLS
 from ..inputs.responses import Responses
-from ..inputs.scores import MAX_DENSE_CELLS
 from ..workers import one_blas_thread
 
 # BLAS on every cell beats a walk over the observed ones from about this share observed.

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..inputs.cells import MAX_DENSE_CELLS
 from ..inputs.constraints import Constraints
 from ..inputs.responses import Responses, check_new_responses
-from ..inputs.scores import MAX_DENSE_CELLS
 from ..reporting import summary_html
 from .choice import Chooser, Clusters
 from .held_out import HeldOut, held_out_gain

@@ -84,7 +84,8 @@ def measure_stability(
             return refit(data, rng.integers(n_others, size=n_others))
 
         refits = [resampled(responses) for _ in range(N_RESAMPLES)]
-        agreement, by_chance = _agreement(found, refits), []
+        agreement = _agreement(found, refits)
+        by_chance: list[float] = []
         while len(by_chance) < MOST_SHUFFLES:
             noise = shuffled(responses, rng)
             first = refit(noise, np.arange(n_others))

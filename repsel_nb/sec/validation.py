@@ -72,7 +72,12 @@ class CrossValidation:
                 if time.perf_counter() >= deadline:
                     return
         else:
-            self._score_all()
+            total = len(self._paths) + (self._n_folds - 1) * min(len(self._paths), _PATHS_KEPT)
+            list(
+                progress(
+                    self._score_as_tasks(), desc="Cross-validating", total=total, unit=" paths"
+                )
+            )
         self._n_compared, self.is_done = self._n_folds, True
 
     def _stages(self) -> Iterator[list[tuple[int, int]]]:
@@ -89,18 +94,13 @@ class CrossValidation:
             self._n_compared = max(fold, 1)
             yield from _scoring(self._losses[number][fold], *self._task(fold, number))
 
-    def _score_all(self) -> None:
-        n_paths = len(self._paths)
-        total = n_paths + (self._n_folds - 1) * min(n_paths, _PATHS_KEPT)
-        with (
-            progress(desc="Cross-validating", total=total, unit=" paths") as bar,
-            Parallel(return_as="generator") as parallel,
-        ):
-            for pairs in self._stages():
-                results = parallel(delayed(_score_path)(*self._task(*pair)) for pair in pairs)
-                for (fold, number), losses in zip(pairs, results, strict=True):
-                    self._losses[number][fold] = losses
-                    bar.update()
+    def _score_as_tasks(self) -> Iterator[None]:
+        for pairs in self._stages():
+            tasks = [delayed(_score_path)(*self._task(*pair)) for pair in pairs]
+            results = Parallel(return_as="generator")(tasks)
+            for (fold, number), losses in zip(pairs, results, strict=True):
+                self._losses[number][fold] = losses
+                yield
 
 
 def _score_path(*task: Any) -> np.ndarray:

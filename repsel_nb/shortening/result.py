@@ -11,7 +11,7 @@ from ..inputs.numbers import listing
 from ..inputs.scores import read_new_learners, refuse_unclear_codes
 from ..reporting import summary_html
 from ..wording import counted
-from .moments import Moments, deviations
+from .moments import Moments
 from .search import total_weights
 
 _NAMES_SHOWN = 20
@@ -87,18 +87,23 @@ class ShortForm:
         """
         scores, learners = self._read(new)
         means, covariance = self._moments
-        totals = np.full(len(scores), np.nan)
-        patterns, numbers = np.unique(~np.isnan(scores), axis=0, return_inverse=True)
+        low, high = self._ranges
+        patterns, numbers = np.unique(np.isnan(scores), axis=0, return_inverse=True)
         by_pattern = np.split(np.argsort(numbers), np.bincount(numbers).cumsum()[:-1])
-        for answered, rows in zip(patterns, by_pattern, strict=True):
-            if answered.any():
-                used, known = self._chosen[answered], scores[np.ix_(rows, answered)]
-                total = means.sum() + deviations(known, means[used]) @ total_weights(
-                    covariance, used
+        for is_blank, rows in zip(patterns, by_pattern, strict=True):
+            if is_blank.any() and not is_blank.all():
+                known, blank = self._chosen[~is_blank], self._chosen[is_blank]
+                slopes = np.linalg.solve(
+                    covariance[np.ix_(known, known)], covariance[np.ix_(known, blank)]
                 )
-                # No learner can gain more on the other questions than there is to gain.
-                low, high = np.delete(self._ranges, used, axis=1).sum(axis=1)
-                totals[rows] = np.clip(total, known.sum(axis=1) + low, known.sum(axis=1) + high)
+                expected = means[blank] + (scores[np.ix_(rows, ~is_blank)] - means[known]) @ slopes
+                scores[np.ix_(rows, is_blank)] = np.clip(expected, low[blank], high[blank])
+        totals = means.sum() + (scores - means[self._chosen]) @ total_weights(
+            covariance, self._chosen
+        )
+        # No learner can gain more on the other questions than there is to gain.
+        others = np.delete(self._ranges, self._chosen, axis=1).sum(axis=1, keepdims=True)
+        totals = np.clip(totals, *(scores.sum(axis=1) + others))
         return totals if learners is None else pd.Series(totals, learners, name="total")
 
     def _read(self, new: Any) -> tuple[np.ndarray, pd.Index | None]:

@@ -75,7 +75,7 @@ def client():
         yield client
 
 
-def test_a_cluster_shares_the_folds_and_gets_each_array_once(client, monkeypatch):
+def test_a_cluster_shares_the_folds_and_gets_each_array_once_a_stage(client, monkeypatch):
     Y, sent, scatter = small_book(shape=(60, 30)), [], client.scatter
 
     def record(data, **options):
@@ -86,8 +86,8 @@ def test_a_cluster_shares_the_folds_and_gets_each_array_once(client, monkeypatch
     with joblib.parallel_config(backend="dask"):
         spread = rs.fit_sec(Y)
     assert repr(spread) == repr(rs.fit_sec(Y))
-    # The answers' rows, columns, signs and folds, for all twenty tasks.
-    assert [np.shape(array) for array in sent] == [(Y.count().sum(),)] * 4
+    # The answers' rows, columns, signs and folds, for the first fold and for the other four.
+    assert [np.shape(array) for array in sent] == [(Y.count().sum(),)] * 8
     assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
