@@ -20,6 +20,7 @@ from .logistic import curvature_shares, entropy, log_loss, residuals
 from .model import Model, Solution, relative_gap
 from .penalty import dual_scale
 from .products import Table, batches
+from .sharpening import can_sharpen, sharpening_shift
 
 MAX_STEPS = 20_000
 _SHORTEST_ROUND = 4
@@ -30,6 +31,10 @@ _SHRINK, _SHRINK_WHILE_ENTERING = 0.01, 0.25
 _SAFETY = 0.7  # Aim below the tolerance, since a check that fails costs several steps.
 # Single precision may stall from the first of these gaps, and cannot tell the second from zero.
 _ROUGH_STALL, _ROUGH_FLOOR = 1e-4, 5e-7
+_ROUGH_MARGIN = 0.9  # Of the tolerance, so that the check in double precision agrees.
+# A sharper dual point about squares the gap. It is tried below this share of the root of the
+# tolerance, and pays only for a tolerance below the second number.
+_SHARPEN_FROM, _SHARP_TOL = 0.3, 1e-4
 _FEW_CELLS = 20_000  # On which a few chosen columns gain nothing from single precision.
 
 
@@ -56,14 +61,16 @@ class Solver:
 
     def _steps(self) -> Iterator[None]:
         if self._descent.table is not self._table:
-            yield from self._descent.descend(max(self._tol, _ROUGH_FLOOR), _ROUGH_STALL)
+            yield from self._descent.descend(
+                max(_ROUGH_MARGIN * self._tol, _ROUGH_FLOOR), is_rough=True
+            )
             self._descent = self._exact()
         yield from self._descent.descend(self._tol)
         self.is_done = True
 
     def _exact(self) -> "_Descent":
         exact = _Descent(self._table, *self._problem, self._descent.solution())
-        exact.n_steps = self._descent.n_steps
+        exact.n_steps, exact.dual_shift = self._descent.n_steps, self._descent.dual_shift
         return exact
 
     def run(self, deadline: float = math.inf) -> None:
@@ -119,19 +126,40 @@ class _Descent:
         self._margins, self._ahead, self._move = np.zeros((3, len(table.signs)), table.signs.dtype)
         self._momentum = 0.0
         self.objective, self.lower_bound, self.n_steps = math.inf, 0.0, 0
-        self.gap = 1.0
+        self.gap, self._latest_bound = 1.0, 0.0
+        self.dual_shift: np.ndarray | float = 0.0  # From the margins to those of the next bound.
 
-    def descend(self, tol: float, stall_below: float = 0.0) -> Iterator[None]:
-        """Rounds and checks until the gap is `tol`, or stops closing below `stall_below`."""
+    def descend(self, tol: float, is_rough: bool = False) -> Iterator[None]:
+        """Rounds and checks until the gap is `tol`, or a rough descent can get no closer."""
+        earlier_gap = math.inf
         while True:
-            earlier_gap, loads = self.gap, self.check()
+            loads = self.check()
+            gap = relative_gap(self.objective, self._latest_bound)  # Which shows any progress.
             if self.gap <= tol or self.n_steps >= MAX_STEPS:
                 return
             entered = self._is_free and sum(side.renew(loads[side.axis]) for side in self.sides) > 0
-            if not entered and 0.7 * earlier_gap < self.gap < stall_below:
+            if is_rough and not entered and 0.7 * earlier_gap < gap < _ROUGH_STALL:
                 return
-            shrink = max(_SHRINK_WHILE_ENTERING if entered else _SHRINK, _SAFETY * tol / self.gap)
-            yield from self._round(shrink)
+            goal, earlier_gap = tol, gap
+            if (
+                is_rough
+                and self._is_free
+                and tol < _SHARP_TOL
+                and can_sharpen(self.table, self.sides)
+            ):
+                if gap > (near := _SHARPEN_FROM * math.sqrt(tol)):
+                    goal = _SAFETY * near
+                elif (gap := self._sharpen(loads)) <= tol:
+                    return
+            shrink = _SAFETY * goal / gap
+            yield from self._round(max(shrink, _SHRINK_WHILE_ENTERING if entered else _SHRINK))
+
+    def _sharpen(self, loads: dict[int, np.ndarray]) -> float:
+        """The gap at a sharper dual point."""
+        T = residuals(self.table.signs, self.table.observed, self._margins)
+        self.dual_shift = sharpening_shift(self.table, self.sides, T, loads)
+        self._bound(self._margins + self.dual_shift)
+        return self.gap
 
     def _round(self, shrink: float) -> Iterator[None]:
         """Steps, until they have shrunk by this factor or have stopped shrinking."""
@@ -157,7 +185,7 @@ class _Descent:
         self._momentum = 0.0 if alignment < 0 else 1.0
         # Margins are linear in the weights, so they follow without another product.
         _advance(self._margins, self._ahead, self._move, self._momentum)
-        self.n_steps += 1
+        self.n_steps, self.dual_shift = self.n_steps + 1, 0.0
         return math.sqrt(square)
 
     def _search_steps(self, T: np.ndarray) -> tuple[float, float]:
@@ -182,10 +210,7 @@ class _Descent:
         return sum(allowed), sum(alignment)
 
     def check(self) -> dict[int, np.ndarray]:
-        """Bring the objective, the bound and the gap up to date, and return each side's loads.
-
-        The residuals T, scaled by t until no load exceeds λ, are a feasible dual point.
-        """
+        """Bring the objective, the bound and the gap up to date, and return each side's loads."""
         table = self.table
         for block, term in zip(self.blocks, self._moves, strict=True):
             block.margins(block.x, term)
@@ -195,7 +220,13 @@ class _Descent:
         penalties = sum(block.penalty() for block in self.blocks)
         self.objective = log_loss(table.signs, self._margins) + penalties
 
-        T = residuals(table.signs, table.observed, self._margins)
+        shift, self.dual_shift = self.dual_shift, 0.0
+        return self._bound(self._margins + shift)
+
+    def _bound(self, margins: np.ndarray) -> dict[int, np.ndarray]:
+        """The residuals T at any margins, scaled until no load exceeds λ, are dual feasible."""
+        table = self.table
+        T = residuals(table.signs, table.observed, margins)
         t, loads = 1.0, {}
         for side in self.sides:
             loads[side.axis] = np.zeros(table.shape[side.axis])
@@ -204,6 +235,7 @@ class _Descent:
         if self.intercepts:
             self.intercepts.set_pull(T)
             bound -= t * t * float(self.intercepts.pull @ self.intercepts.pull) / 2
+        self._latest_bound = bound
         self.lower_bound = min(max(self.lower_bound, bound), self.objective)
         self.gap = relative_gap(self.objective, self.lower_bound)
         return loads

@@ -16,7 +16,7 @@ from .validation import TRAINING_SHARE, CrossValidation
 LIGHTEST = 0.1
 _GAMMAS = [0.0, 0.5, 2.0, 8.0]
 _RATIO = 0.75  # From one λ of a path to the next.
-_PATH_TOL = 3e-3  # Held-out losses do not move with the last digits of the objective.
+_PATH_TOL = 0.02  # The objective is then within about its square of the optimum.
 # Noise pulls on a column with about a third of the root of its pairs of answers. Half of that
 # predicts as well as a cross-validated λ, on real tests and on planted topics.
 _LAM_PER_ROOT_PAIR = 0.18

@@ -166,6 +166,17 @@ def test_steps_in_single_precision_end_in_a_proof_in_double(monkeypatch, tol, in
     assert exact.lower_bound <= fit.objective
 
 
+@pytest.mark.parametrize("copies", [1, 10])
+@pytest.mark.parametrize("model", [{}, {"sides": "rows"}, {"intercepts": True}])
+def test_a_sharper_dual_point_saves_steps_and_is_still_a_bound(monkeypatch, copies, model):
+    Y = np.tile(small_book(shape=(60, 60 // copies)), copies)
+    fit = rs.fit_sec(Y, lam=5, gamma=0.2, **model)
+    monkeypatch.setattr(solver, "can_sharpen", lambda *_: False)
+    assert fit.solution.steps < rs.fit_sec(Y, lam=5, gamma=0.2, **model).solution.steps
+    optimum = rs.fit_sec(Y, lam=5, gamma=0.2, **model, tol=1e-11).objective
+    assert fit.lower_bound <= optimum <= fit.objective <= fit.lower_bound * (1 + 1.1e-6)
+
+
 def test_a_fit_cut_short_warns_and_its_bound_still_holds(monkeypatch):
     Y = small_book()
     optimum = rs.fit_sec(Y, lam=0.2, gamma=0).objective
