@@ -13,12 +13,15 @@ from .blocks import Side
 from .products import Table
 
 _CONJUGATE_STEPS = 4
+_FEWEST_CELLS = 2_000  # Below which it costs more calls than it saves.
 _MOST_COLUMNS = 3_000
 _MOST_STEPS_SPENT = 10  # On the preconditioner, counted in the arithmetic of one gradient step.
 _RIDGE = 1e-3  # Relative. Copies of one item make the preconditioner singular.
 
 
 def can_sharpen(table: Table, sides: list[Side]) -> bool:
+    if len(table.signs) < _FEWEST_CELLS:
+        return False
     n_columns = sum(len(side.items) for side in sides)
     is_cheap = n_columns * sum(table.shape) <= 2 * _MOST_STEPS_SPENT * len(table.signs)
     return is_cheap and 0 < n_columns <= _MOST_COLUMNS and sides[0].lam > 0

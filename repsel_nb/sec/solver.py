@@ -64,13 +64,16 @@ class Solver:
             yield from self._descent.descend(
                 max(_ROUGH_MARGIN * self._tol, _ROUGH_FLOOR), is_rough=True
             )
-            self._descent = self._exact()
-        yield from self._descent.descend(self._tol)
+            self._descent = self._exact(self._descent.best_margins)
+        if self.gap > self._tol:
+            yield from self._descent.descend(self._tol)
         self.is_done = True
 
-    def _exact(self) -> "_Descent":
+    def _exact(self, dual_margins: np.ndarray | None = None) -> "_Descent":
+        """The present iterate, checked in the table's own precision."""
         exact = _Descent(self._table, *self._problem, self._descent.solution())
-        exact.n_steps, exact.dual_shift = self._descent.n_steps, self._descent.dual_shift
+        exact.n_steps = self._descent.n_steps
+        exact.check(dual_margins)
         return exact
 
     def run(self, deadline: float = math.inf) -> None:
@@ -81,11 +84,7 @@ class Solver:
 
     def solution(self) -> Solution:
         """The answer so far, with a bound that holds."""
-        descent = self._descent
-        if not self.is_done:
-            descent = self._exact()
-            descent.check()
-        return descent.solution()
+        return (self._descent if self.is_done else self._exact()).solution()
 
 
 def solve(
@@ -127,11 +126,11 @@ class _Descent:
         self._momentum = 0.0
         self.objective, self.lower_bound, self.n_steps = math.inf, 0.0, 0
         self.gap, self._latest_bound = 1.0, 0.0
-        self.dual_shift: np.ndarray | float = 0.0  # From the margins to those of the next bound.
+        self.best_margins: np.ndarray | None = None  # Those of the best bound.
 
     def descend(self, tol: float, is_rough: bool = False) -> Iterator[None]:
         """Rounds and checks until the gap is `tol`, or a rough descent can get no closer."""
-        earlier_gap = math.inf
+        earlier_gap, may_sharpen = math.inf, self._is_free and tol < _SHARP_TOL
         while True:
             loads = self.check()
             gap = relative_gap(self.objective, self._latest_bound)  # Which shows any progress.
@@ -141,12 +140,7 @@ class _Descent:
             if is_rough and not entered and 0.7 * earlier_gap < gap < _ROUGH_STALL:
                 return
             goal, earlier_gap = tol, gap
-            if (
-                is_rough
-                and self._is_free
-                and tol < _SHARP_TOL
-                and can_sharpen(self.table, self.sides)
-            ):
+            if may_sharpen and can_sharpen(self.table, self.sides):
                 if gap > (near := _SHARPEN_FROM * math.sqrt(tol)):
                     goal = _SAFETY * near
                 elif (gap := self._sharpen(loads)) <= tol:
@@ -157,8 +151,7 @@ class _Descent:
     def _sharpen(self, loads: dict[int, np.ndarray]) -> float:
         """The gap at a sharper dual point."""
         T = residuals(self.table.signs, self.table.observed, self._margins)
-        self.dual_shift = sharpening_shift(self.table, self.sides, T, loads)
-        self._bound(self._margins + self.dual_shift)
+        self._bound(self._margins + sharpening_shift(self.table, self.sides, T, loads))
         return self.gap
 
     def _round(self, shrink: float) -> Iterator[None]:
@@ -185,7 +178,7 @@ class _Descent:
         self._momentum = 0.0 if alignment < 0 else 1.0
         # Margins are linear in the weights, so they follow without another product.
         _advance(self._margins, self._ahead, self._move, self._momentum)
-        self.n_steps, self.dual_shift = self.n_steps + 1, 0.0
+        self.n_steps += 1
         return math.sqrt(square)
 
     def _search_steps(self, T: np.ndarray) -> tuple[float, float]:
@@ -209,7 +202,7 @@ class _Descent:
                 block.curvature = max(0.8 * block.curvature, 1e-9)
         return sum(allowed), sum(alignment)
 
-    def check(self) -> dict[int, np.ndarray]:
+    def check(self, dual_margins: np.ndarray | None = None) -> dict[int, np.ndarray]:
         """Bring the objective, the bound and the gap up to date, and return each side's loads."""
         table = self.table
         for block, term in zip(self.blocks, self._moves, strict=True):
@@ -220,8 +213,8 @@ class _Descent:
         penalties = sum(block.penalty() for block in self.blocks)
         self.objective = log_loss(table.signs, self._margins) + penalties
 
-        shift, self.dual_shift = self.dual_shift, 0.0
-        return self._bound(self._margins + shift)
+        margins = self._margins if dual_margins is None else dual_margins
+        return self._bound(margins.astype(table.signs.dtype))
 
     def _bound(self, margins: np.ndarray) -> dict[int, np.ndarray]:
         """The residuals T at any margins, scaled until no load exceeds λ, are dual feasible."""
@@ -236,6 +229,8 @@ class _Descent:
             self.intercepts.set_pull(T)
             bound -= t * t * float(self.intercepts.pull @ self.intercepts.pull) / 2
         self._latest_bound = bound
+        if bound > self.lower_bound:
+            self.best_margins = margins
         self.lower_bound = min(max(self.lower_bound, bound), self.objective)
         self.gap = relative_gap(self.objective, self.lower_bound)
         return loads

@@ -177,6 +177,13 @@ def test_a_sharper_dual_point_saves_steps_and_is_still_a_bound(monkeypatch, copi
     assert fit.lower_bound <= optimum <= fit.objective <= fit.lower_bound * (1 + 1.1e-6)
 
 
+def test_a_sharper_dual_point_holds_for_listed_cells_too():
+    responses, model = check_responses(small_book(shape=(60, 60))), Model((0, 1), True)
+    listed = solver.solve(products.SparseTable(responses), model, 5, 0.2, 1e-6)
+    optimum = solver.solve(dense_table(responses), model, 5, 0.2, 1e-11).objective
+    assert listed.lower_bound <= optimum <= listed.objective
+
+
 def test_a_fit_cut_short_warns_and_its_bound_still_holds(monkeypatch):
     Y = small_book()
     optimum = rs.fit_sec(Y, lam=0.2, gamma=0).objective
