@@ -37,7 +37,7 @@ def pytest_runtest_setup(item):
     for name in DOWNLOADING_LOADER.findall(code):
         if reason := why_unavailable(name):
             pytest.skip(f"{item.path.name} needs load_{name}(): {reason}")
-    # An explorer's empty script only keeps exported HTML clean.
+    # An explorer's script holds its picture, and is not stored.
     item.parent.skip_compare = (*{*item.parent.skip_compare, "application/javascript"},)
     with pytest.MonkeyPatch.context() as patch:
         # A bar appears only on a slow run, and no sanitising rule can remove a whole output.

@@ -82,6 +82,7 @@ def _detail(state: SECState) -> str:
         facts.append("A draft")
     if state.theory or not fit.converged:
         gap = f"gap ≤ {fit.tol:g}" if fit.converged else f"not converged, gap {fit.gap:.2g}"
+        facts.append(f"λ = {fit.lam:.4g}, γ = {fit.gamma:.3g}")
         facts.append(f"objective {fit.objective:.6g}, {gap}{' for these' if fit.k else ''}")
     return " · ".join(facts)
 

@@ -1,17 +1,15 @@
 """The live graph of SEC clusters."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 import networkx
+import numpy as np
 import pandas as pd
 from ipywidgets import (
     HTML,
     Checkbox,
     DOMWidget,
-    FloatLogSlider,
-    FloatSlider,
     IntSlider,
     ToggleButtons,
 )
@@ -30,9 +28,10 @@ from .still import Picture
 from .wire import module
 
 MAX_SLIDER_K = 40
+_LAM_STOPS, _GAMMA_STEP = 250, 0.1
 _THEORY = (
-    "A higher λ leaves fewer circles, and a higher γ fewer lines. With a number of circles "
-    "asked for, λ only shrinks the weights."
+    "A higher λ leaves fewer circles, and a higher γ fewer weights. Lines hides the weak ones; "
+    "at “main”, each box has that from its own circle, and a few strong others are added."
 )
 
 
@@ -170,33 +169,24 @@ class SECGraph(Live):
         ]
 
     def _penalties(self, controls: Controls) -> list[DOMWidget]:
-        (low, high), largest_gamma = (
-            self._state.session.lam_range(),
-            self._state.session.gamma_range()[1],
-        )
+        session = self._state.session
+        lams = _stops(np.geomspace(*session.lam_range(), _LAM_STOPS))
+        gammas = _stops(np.arange(0, session.gamma_range()[1] + _GAMMA_STEP, _GAMMA_STEP))
+        cutoffs = {"main": None} | {f"≥ {share}%": share / 100 for share in range(0, 101, 2)}
         by_lam = Checkbox(description="Let λ decide how many", indent=False)
-        lam = FloatLogSlider(
-            low, min=math.log10(low), step=0.01, description="λ", tooltip="lambda: fewer circles"
+        lam = controls.slider("lam", lams, description="λ", tooltip="lambda: fewer circles")
+        gamma = controls.slider("gamma", gammas, description="γ", tooltip="gamma: fewer lines")
+        cutoff = controls.slider(
+            "cutoff", cutoffs, description="Lines", tooltip="The weakest shown"
         )
-        gamma = FloatSlider(step=0.05, description="γ", tooltip="gamma: fewer lines")
-        is_main = Checkbox(description="Main lines only", indent=False)
-        cutoff = FloatSlider(max=1, step=0.01, description="Weakest line", readout_format=".0%")
-        lam.readout_format = ".3g"
-        controls.follow(lam, "max", lambda state: math.log10(max(high, state.lam)))
-        controls.follow(lam, "min", lambda state: math.log10(min(low, state.lam or low)))
         # Given k, the fit's λ has another task. A step from it would bring many more circles.
         controls.follow(lam, "disabled", lambda state: state.k is not None)
-        controls.follow(gamma, "max", lambda state: max(largest_gamma, state.gamma))
         controls.bind(
             by_lam,
             lambda state: state.k is None,
             lambda on: {"lam_for": self._state.count} if on else {"k": self._state.with_count()},
         )
-        controls.bind(lam, lambda state: state.lam, lambda value: {"lam": value})
-        controls.bind(gamma, lambda state: state.gamma, lambda value: {"gamma": value})
-        controls.bind(is_main, lambda s: s.cutoff is None, lambda on: {"cutoff": None if on else 0})
-        controls.bind(cutoff, lambda state: state.cutoff or 0, lambda value: {"cutoff": value})
-        return [by_lam, lam, gamma, is_main, cutoff, HTML(_THEORY)]
+        return [by_lam, lam, gamma, cutoff, HTML(_THEORY)]
 
     def _draw(self, state: SECState) -> dict[str, Any]:
         if state.side not in self._stages:
@@ -221,6 +211,10 @@ class SECGraph(Live):
 
     def _describe(self, hovering: Any) -> dict[str, Any]:
         return tip_of(self._state, hovering)
+
+
+def _stops(values: np.ndarray) -> dict[str, Any]:
+    return {label: float(label) for label in map("{:.3g}".format, values)}
 
 
 def _largest_count(state: SECState) -> int:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -82,9 +83,9 @@ class Pictured(Box):
         bundle = self._repr_mimebundle_()
         image = f'<img src="data:image/png;base64,{bundle["image/png"]}" alt="A saved explorer">'
         html = f'{_STAND_IN}<div class="repsel-still" hidden>{image}</div>'
-        # nbconvert would print that HTML as text when it sanitises, but it prefers a script.
-        stand_in = {"text/html": html, "application/javascript": "", "text/plain": ""}
-        display(bundle, stand_in, raw=True)
+        # As a script, since an export that sanitises would print this HTML as text.
+        script = f"element.innerHTML = {json.dumps(html)};"
+        display(bundle, {"application/javascript": script, "text/plain": ""}, raw=True)
 
 
 def _parts(widget: Widget) -> Iterator[Widget]:

@@ -1,8 +1,7 @@
-"""From a slider's move to the repaint, in a real JupyterLab, beside `ipywidgets.interact`.
+"""From a slider's move to the repaint, in a real JupyterLab, beside a widget that only echoes.
 
-The kernel is held to one CPU. Both sides get the same values, none of them twice, in the order
-of a drag. The clock runs in the browser, from the move until the frame after the one that shows
-the finished answer.
+The kernel is held to one CPU. No value comes twice, and they come in the order of a drag. The
+clock runs in the browser, from the move until the frame after the one that shows the answer.
 """
 
 import tempfile
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..widgets.lab import running_lab
+from ..widgets.lab import chromium, running_lab
 from .measure import report
 
 MOVES = 30
@@ -19,8 +18,7 @@ MOVES = 30
 SETUP = """
 import os
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-import gc, ipywidgets, matplotlib.pyplot as plt, numpy as np, psutil, warnings
-from scipy.spatial.distance import cdist
+import anywidget, numpy as np, psutil, traitlets, warnings
 from sklearn.datasets import load_digits, make_blobs
 import repsel_nb as rs
 warnings.simplefilter("ignore", rs.ConvergenceWarning)
@@ -32,141 +30,161 @@ POINT_SETS = {
     "digits": "load_digits().data",
 }
 
-# The baseline is given the matrix and the places of the points, so that it computes neither again.
-INTERACT_POINTS = """
-view.close()
-D, coords = cdist(X, X), view.explorer._state.scene.layout.xy
-@ipywidgets.interact(lam=ipywidgets.FloatSlider(view.lam, min=0, max=1e9, step=1e-12))
-def redraw(lam):
-    selection = rs.select(D, lam=lam)
-    _, (left, right) = plt.subplots(1, 2, figsize=(10.5, 4.1))
-    rs.plot(selection, coords=coords, ax=left)
-    rs.plot(selection, kind="Z", ax=right)
-    plt.show()
-"""
+ECHO = '''
+class Echo(anywidget.AnyWidget):
+    value = traitlets.Unicode().tag(sync=True)
+    _esm = """export default { render({ model, el }) {
+        el.className = "repsel";
+        el.innerHTML = "<input type=range max=1 step=any><p class=echo>";
+        const [slider, echo] = el.children;
+        slider.oninput = () => model.send(slider.value);
+        model.on("change:value", () => requestAnimationFrame(() => {
+            echo.textContent = model.get("value");
+            echo.dispatchEvent(new Event("repsel-painted"));
+        }));
+    } }"""
+echo = Echo()
+echo.on_msg(lambda _, value, buffers: setattr(echo, "value", value))
+echo
+'''
 
-INTERACT_SEC = """
-view.close()
-@ipywidgets.interact(value=ipywidgets.FloatSlider({start}, min=0, max=1e9, step=1e-12))
-def redraw(value):
-    rs.plot(rs.fit_sec(Y, {arguments}), ax=plt.subplots(figsize=(9, 5.2))[1])
-    plt.show()
-"""
-
-MOVE_EXPLORER = """async ([label, positions, pictures]) => {
-    const slider = document.querySelector(`.repsel input[type=range][aria-label^="${label}"]`);
+# Per move, the milliseconds until the first picture and until the finished one. With
+# `isDraftEnough`, the second is not waited for.
+MOVE = """async ([positions, pictures, isDraftEnough]) => {
     const painted = (picture) => new Promise((done) =>
         document.querySelector(picture).addEventListener("repsel-painted", done, { once: true }));
-    const results = [];
+    const isDraft = () => /draft/.test(document.querySelector(".repsel-detail")?.textContent);
+    const times = [];
     for (const position of positions) {
         while (document.querySelector("[data-gliding]")) await new Promise(requestAnimationFrame);
+        // A hand is not in step with the frames.
+        await new Promise((done) => setTimeout(done, 17 * Math.random()));
         const start = performance.now();
-        slider.value = position;
-        slider.dispatchEvent(new Event("input"));
-        const value = Number(slider.getAttribute("aria-valuetext"));
-        // A draft of a slow solve does not stop the clock.
-        do await Promise.all(pictures.map(painted));
-        while (document.querySelector(".repsel[aria-busy=true]"));
-        await new Promise(requestAnimationFrame);
-        results.push([value, performance.now() - start]);
-    }
-    return results;
-}"""
-
-MOVE_INTERACT = """async (values) => {
-    const readout = document.querySelector(".widget-readout");
-    const image = () => document.querySelector(".widget-output img");
-    const times = [];
-    for (const value of values) {
-        const [old, start] = [image(), performance.now()];
-        readout.textContent = value;
-        readout.dispatchEvent(new KeyboardEvent("keydown", { keyCode: 13, bubbles: true }));
-        while (!image()?.complete || image() === old) await new Promise(requestAnimationFrame);
-        await new Promise(requestAnimationFrame);
-        times.push(performance.now() - start);
+        const slider = document.querySelector(".repsel input[type=range]");
+        if (slider) {
+            slider.value = position;
+            slider.dispatchEvent(new Event("input"));
+        } else {
+            const key = new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true });
+            document.querySelector(".repsel .noUi-handle").dispatchEvent(key);
+        }
+        await Promise.all(pictures.map(painted));
+        const [wasDraft, shown] = [isDraft(), []];
+        const afterFrame = () =>
+            new Promise(requestAnimationFrame).then(() => performance.now() - start);
+        shown.push(afterFrame());
+        while (!isDraftEnough && isDraft()) await painted(pictures[0]);
+        shown.push(wasDraft && !isDraftEnough ? afterFrame() : shown[0]);
+        times.push(await Promise.all(shown));
     }
     return times;
 }"""
 
+STOP = """async () => {
+    const start = performance.now();
+    document.querySelector(".repsel-stop").click();
+    while (document.querySelector("[aria-busy=true]")) await new Promise(requestAnimationFrame);
+    return performance.now() - start;
+}"""
+
 BOTH_PICTURES = [".repsel-points", ".repsel-matrix"]
+DRAG = np.linspace(0.97, 0.03, MOVES).tolist()
 
 
 @contextmanager
 def one_cpu_lab():
-    with tempfile.TemporaryDirectory() as folder, running_lab(Path(folder)) as lab:
+    """A lab, and the milliseconds that a move takes there with nothing to compute."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        chromium() as browser,
+        running_lab(browser, Path(folder)) as lab,
+    ):
         lab.run(SETUP)
-        yield lab
+        lab.run(ECHO).locator(".echo").wait_for(state="attached")
+        yield lab, np.median(times(lab, DRAG, [".echo"])[0])
 
 
-def explorer_times(lab, label, positions, pictures):
-    """The values that the slider took, and the milliseconds for each."""
-    return np.transpose(lab.page.evaluate(MOVE_EXPLORER, [label, positions, pictures]))
+def times(lab, positions, pictures, *, is_draft_enough=False):
+    return np.transpose(lab.page.evaluate(MOVE, [positions, pictures, is_draft_enough]))
 
 
-def interact_times(lab, code, values):
-    lab.run(code).locator(".widget-output img").wait_for()
-    return lab.page.evaluate(MOVE_INTERACT, values.tolist())
-
-
-def compare(case, ours, theirs):
+def compare(case, floor, first, **others):
+    medians = {f"{name}_ms": np.median(values) for name, values in others.items()}
     report(
         case=case,
-        median_ms=np.median(ours),
-        p90_ms=np.quantile(ours, 0.9),
-        interact_ms=np.median(theirs),
-        faster=np.median(theirs) / np.median(ours),
+        floor_ms=floor,
+        first_ms=np.median(first),
+        first_p90_ms=np.quantile(first, 0.9),
+        times_floor=np.median(first) / floor,
+        **medians,
     )
 
 
 def points():
-    """About 2,000 points with the Z viewer, over the whole slider. Target: 5×, near 100 ms."""
-    # Once straight after opening, and once after the pause in which the strip fills in, whose
-    # answers are then warm starts.
-    positions = np.linspace(0.97, 0.03, MOVES).tolist()
-    with one_cpu_lab() as lab:
+    """About 2,000 points with the Z viewer. Target: 1.4× the floor, and finished in 83 ms."""
+    with one_cpu_lab() as (lab, floor):
         for case, data in POINT_SETS.items():
-            opening = f"X = {data}\nview = rs.explore(X, metric='euclidean')\nview"
+            opening = f"view = rs.explore({data}, metric='euclidean')\nview"
             lab.show(opening)
-            values, at_once = explorer_times(lab, "lambda", positions, BOTH_PICTURES)
-            lab.show(f"view.close()\n{opening}")
-            lab.value("0", after="while worker := view.explorer._worker: worker.join()")
-            _, after_pause = explorer_times(lab, "lambda", positions, BOTH_PICTURES)
-            theirs = interact_times(lab, INTERACT_POINTS, values)
-            compare(f"{case}/at_once", at_once, theirs)
-            compare(f"{case}/after_pause", after_pause, theirs)
+            first, finished = times(lab, DRAG, BOTH_PICTURES)
+            compare(f"{case}/at_once", floor, first, finished=finished)
+            # Again after the pause in which the strip fills in, whose answers are warm starts.
+            lab.show(opening)
+            lab.wait_until("view.explorer._state.strip.is_full", True)
+            first, finished = times(lab, DRAG, BOTH_PICTURES)
+            compare(f"{case}/after_pause", floor, first, finished=finished)
+
+
+def large():
+    """20,000 points. Target: a first picture within 7× the floor, and Stop as quick."""
+    sets = {
+        "blobs": "make_blobs(20_000, centers=10, random_state=0)[0]",
+        "uniform": "np.random.default_rng(0).random((20_000, 2))",
+    }
+    with one_cpu_lab() as (lab, floor):
+        for case, data in sets.items():
+            # The time limit shortens only the opening: no move here lasts as long.
+            lab.show(f"view = rs.explore({data}, metric='euclidean', time_limit=5)\nview")
+            first, stops = [], []
+            for position in DRAG[::2]:
+                first.append(times(lab, [position], BOTH_PICTURES, is_draft_enough=True)[0, 0])
+                lab.page.wait_for_timeout(400)
+                if lab.page.locator("[data-stoppable]").count():
+                    stops.append(lab.page.evaluate(STOP))
+            compare(case, floor, first, stop=stops)
 
 
 def sec():
-    """The SEC graph of 43 learners × 143 questions. Target: 3×."""
-    start = "Y = rs.datasets.make_gradebook()[0]\nview = rs.explore_sec(Y, {})\nview"
-    with one_cpu_lab() as lab:
-        lab.show(start.format("k=1"))
-        baseline = INTERACT_SEC.format(start=1, arguments="k=round(value)")
-        values, ours = explorer_times(lab, "Number", list(range(2, 21)), [".repsel-graph"])
-        compare("k", ours, interact_times(lab, baseline, values))
-
-        lab.show(start.format("lam=100, gamma=1"))
-        positions = np.log(np.geomspace(90, 2, MOVES)).tolist()
-        baseline = INTERACT_SEC.format(start=100, arguments="lam=value, gamma=1")
-        values, ours = explorer_times(lab, "lambda", positions, [".repsel-graph"])
-        compare("lam", ours, interact_times(lab, baseline, values))
+    """The SEC graph of 43 learners × 143 questions, moving k. Target: 2× the floor."""
+    with one_cpu_lab() as (lab, floor):
+        for side in ("questions", "learners"):
+            lab.show(f"rs.explore_sec(rs.datasets.make_gradebook()[0], k=1, side={side!r})")
+            first, finished = times(lab, list(range(2, 21)), [".repsel-graph"])
+            compare(side, floor, first, finished=finished)
 
 
 def memory():
-    """500 moves over 2,000 points. Target: no growth beyond the 200 answers that are cached."""
-    positions = np.random.default_rng(0).permutation(np.linspace(0.02, 0.98, 500)).tolist()
-    with one_cpu_lab() as lab:
-        lab.show(f"view = rs.explore({POINT_SETS['blobs']}, metric='euclidean')\nview")
+    """2,000 moves and 20 runs of the cell. Target: no growth beyond the 200 cached answers."""
+    positions = np.random.default_rng(0).permutation(np.linspace(0.02, 0.98, 2000)).tolist()
+    opening = f"view = rs.explore({POINT_SETS['blobs']}, metric='euclidean')\nview"
+    with one_cpu_lab() as (lab, _):
         browser = lab.page.context.new_cdp_session(lab.page)
-        for first, last in [(0, 50), (50, 250), (250, 500)]:
-            explorer_times(lab, "lambda", positions[first:last], BOTH_PICTURES)
+
+        def measure(**so_far):
             browser.send("HeapProfiler.collectGarbage")
             report(
-                moves=last,
-                kernel_mb=lab.value("psutil.Process().memory_info().rss", "gc.collect()") / 1e6,
-                cached=lab.value("len(view.explorer._state.session._solved)"),
+                **so_far,
+                kernel_mb=lab.value("psutil.Process().memory_info().rss") / 1e6,
                 browser_heap_mb=browser.send("Runtime.getHeapUsage")["usedSize"] / 1e6,
             )
 
+        for runs in range(1, 21):
+            lab.show(opening)
+            if runs in (2, 10, 20):
+                measure(runs=runs)
+        for first, last in [(0, 500), (500, 1000), (1000, 2000)]:
+            times(lab, positions[first:last], BOTH_PICTURES)
+            measure(moves=last)
 
-PARTS = [points, sec, memory]
+
+PARTS = [points, large, sec, memory]

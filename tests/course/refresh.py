@@ -49,6 +49,7 @@ def refresh(path):
             bundle = output.get("data", {})
             # Without its kernel a view shows an error, in place of the picture stored beside it.
             bundle.pop(WIDGET_VIEW, None)
+            bundle.pop("application/javascript", None)  # It only replaces that error.
             if "image/png" in bundle:
                 bundle["image/png"] = with_palette(bundle["image/png"])
     nbformat.write(notebook, path)

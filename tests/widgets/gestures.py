@@ -61,8 +61,8 @@ def click(lab, surface, place):
 
 def enter(lab, output, label, text, outcome):
     """Type into an ipywidgets field, and wait until the heading tells the outcome."""
-    output.get_by_label(label).fill(text)
-    output.get_by_label(label).press("Enter")
+    output.get_by_label(label, exact=True).fill(text)
+    output.get_by_label(label, exact=True).press("Enter")
     expect(output.locator(".repsel-heading").first).to_contain_text(outcome)
     lab.settle()
 

@@ -287,11 +287,16 @@ def test_each_sec_control_redraws_the_graph(lab):
         lab.settle()
         return pixels(output.locator(".repsel-graph canvas").first)[..., 3].sum()
 
-    few_edges = ink_after("Weakest line", "End", "cutoff")
-    all_edges = ink_after("Weakest line", "Home", "cutoff")
-    assert few_edges < all_edges != ink_after("γ", "End", "gamma")
+    few_edges = ink_after("Lines", "End", "cutoff")
+    main_edges = ink_after("Lines", "Home", "cutoff")
+    assert few_edges < main_edges != ink_after("γ", "End", "gamma")
+    lab.value("0", after="for gamma in (0.123, 0.777, 0.555): view.gamma = gamma")
+    expect(output.get_by_text("γ = 0.555")).to_be_visible()
+    lab.settle()
+    assert lab.value("[view.gamma, view.k]") == [0.555, [3, 4]]  # No slider has answered back.
     output.get_by_label("Let λ decide").check()
-    lab.wait_until("view.k", None)
+    lab.wait_until("[view.k, view.busy]", [None, False])
+    expect(output.locator(".noUi-target[disabled]")).to_have_count(0)
     ink_after("λ", "End", "lam")
     assert graph_colors(output) == 0
 
@@ -366,9 +371,9 @@ for _ in range(2):
         list(progress(range(50), desc="Inner", delay=0, mininterval=0))
 """
     output = lab.run(nested)
-    expect(output.locator(".jp-OutputArea-child")).to_have_count(1)
     expect(output).to_have_text("")
-    assert output.bounding_box()["height"] < 10
+    cell = "jupyterapp.shell.currentWidget.content.activeCell"
+    assert [out["data"] for out in lab.page.evaluate(f"{cell}.model.outputs.toJSON()")] == [{}]
     lab.run("outer = progress(desc='Outer', delay=0)\ninner = progress(desc='Inner', delay=0)")
     expect(output).to_contain_text("Outer")
     expect(output).not_to_contain_text("Inner")

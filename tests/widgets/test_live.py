@@ -3,6 +3,7 @@
 import base64
 import gc
 import io
+import re
 import threading
 import weakref
 
@@ -164,7 +165,7 @@ def test_exported_html_has_the_picture_once_and_no_raw_markup(shell, is_sanitise
     outputs = [nbformat.v4.new_output("display_data", out.data) for out in captured.outputs]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=outputs)])
     html, _ = HTMLExporter(sanitize_html=is_sanitised).from_notebook_node(notebook)
-    body = html.partition("<body")[2]
+    body = re.sub("<script.*?</script>", "", html.partition("<body")[2], flags=re.DOTALL)
     assert body.count("base64,") == body.count("<img") == 1
     assert "&lt;" not in body
 

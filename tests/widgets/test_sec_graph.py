@@ -148,7 +148,8 @@ def test_lambda_takes_over_from_k_at_about_the_same_count():
     enter(view, "Let λ decide how many", True)
     assert (view.k, control(view, "λ").disabled) == (None, False)
     assert len(view.fit.eigen_columns) == pytest.approx(5, abs=1)
-    enter(view, "λ", view.lam * 10 ** -control(view, "λ").step)
+    control(view, "λ").index -= 1
+    finish(view)
     assert len(view.fit.eigen_columns) == pytest.approx(5, abs=2)
 
 

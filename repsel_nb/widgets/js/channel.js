@@ -48,8 +48,11 @@ class Channel {
     this.watch("frame", () => this.restartPause());
     // ipywidgets gives a class to the views that have no kernel behind them.
     const classes = new MutationObserver(() => this.showLife());
-    classes.observe(this.element, { attributeFilter: ["class"] });
-    const placed = new ResizeObserver(() => this.showLife());
+    const placed = new ResizeObserver(() => {
+      const box = this.element.closest(".repsel");
+      if (box) classes.observe(box, { attributeFilter: ["class"] });
+      this.showLife();
+    });
     placed.observe(this.heading.element);
     this.tell({ type: "shown", ...view });
     return () => {
@@ -68,10 +71,6 @@ class Channel {
     const show = () => callback(unpack(this.model.get(trait)));
     this.listen(`change:${trait}`, show);
     show();
-  }
-
-  get isDead() {
-    return this.element.classList.contains("jupyter-widgets-disconnected");
   }
 
   /** The changes not yet answered, so that controls do not jump back to an older answer. */
@@ -155,6 +154,7 @@ class Channel {
   }
 
   showLife() {
+    this.isDead = this.element.closest(".repsel.jupyter-widgets-disconnected") !== null;
     const controls = "input, button, select, .noUi-target, .repsel-surface";
     for (const control of this.element.parentElement?.querySelectorAll(controls) ?? [])
       control.inert = this.isDead;
