@@ -24,7 +24,8 @@ _KEY_LETTER_WIDTH = 0.56  # The same for running text.
 _LINE_HEIGHT = 1.35
 _KEY_SHARE = 0.5  # The most of the width that the key may take.
 _FEWEST_KEY_LETTERS = 10
-_MAX_TITLES, _TITLE_LETTERS = 40, 28
+_MAX_ENLARGED = 40
+_MAX_TITLES, _TITLE_LETTERS = 12, 28
 
 
 class _Key(NamedTuple):
@@ -79,7 +80,7 @@ def draw_scene(scene: SECScene, ax: Axes) -> Axes:
         zorder=2,
     )
     # However many boxes there are, the circles stay large enough to find.
-    diameter = max(CIRCLE_DIAMETER, 7 / unit if eigen.sum() <= _MAX_TITLES else 0)
+    diameter = max(CIRCLE_DIAMETER, 7 / unit if eigen.sum() <= _MAX_ENLARGED else 0)
     circles = EllipseCollection(
         diameter,
         diameter,

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager
 from typing import Any
 
-from ipywidgets import Button, DOMWidget, HBox, SelectionSlider
+from ipywidgets import Button, Checkbox, DOMWidget, HBox, SelectionSlider
 
 Changes = dict[str, Any]
 
@@ -48,25 +48,26 @@ class Controls:
         return self.bind(control, nearest, lambda at: {name: values[at]})
 
     def follow(self, widget: DOMWidget, trait: str, read: Callable[[Any], Any]) -> DOMWidget:
-        """Keep a trait up to date. A slider's limits must be followed before its value."""
+        """Keep a trait up to date. Not a slider's limits: it would send a move of its own."""
         self._readers.append((widget, trait, read))
         return widget
 
-    def folded(self, is_shown: Callable[[Any], bool], *children: DOMWidget) -> HBox:
-        """A bar that is there only in some states."""
-        box = bar(*children).add_class("repsel-folded")
-        self.follow(box.layout, "display", lambda state: None if is_shown(state) else "none")
-        return box
+    def only_if(self, is_shown: Callable[[Any], Any], widget: DOMWidget) -> DOMWidget:
+        self.follow(widget.layout, "display", lambda state: None if is_shown(state) else "none")
+        return widget
+
+    def theory(self, *children: DOMWidget) -> tuple[Checkbox, HBox]:
+        """A box to tick, and the bar that it unfolds."""
+        box = Checkbox(description="Theory", indent=False, tooltip="The papers' settings and terms")
+        self.bind(box, lambda state: state.theory, lambda on: {"theory": on})
+        folded = bar(*children).add_class("repsel-folded")
+        return box, self.only_if(lambda state: state.theory, folded)
 
     def show(self, state: Any) -> None:
         self._is_showing = True
         try:
-            # A slider must get its limits and its value at once, or the browser corrects it.
-            with ExitStack() as held:
-                for widget, trait, read in self._readers:
-                    if getattr(widget, trait) != (value := read(state)):
-                        held.enter_context(widget.hold_sync())
-                        setattr(widget, trait, value)
+            for widget, trait, read in self._readers:
+                setattr(widget, trait, read(state))
         finally:
             self._is_showing = False
 

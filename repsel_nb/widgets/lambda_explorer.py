@@ -148,27 +148,24 @@ class LambdaExplorer(Live):
         count = IntText(description="How many", tooltip="Type a number to get exactly that many")
         lam = FloatText(description="or price λ", tooltip="What each representative has to save")
         find = Text(placeholder="Find by name", tooltip="List the items whose name has this in it")
-        theory = Checkbox(
-            description="Theory", indent=False, tooltip="The program and its theorems"
-        )
         by_group = Checkbox(description="Colour by group", indent=False)
         program = Dropdown(options=list(PROGRAMS), description="Program")
         controls.bind(count, lambda state: state.k or len(state.scene.rows), lambda k: {"k": k})
         controls.bind(lam, lambda state: float(f"{state.lam:.6g}"), lambda value: {"lam": value})
         controls.bind(find, lambda state: state.find, lambda text: {"find": text})
-        controls.bind(theory, lambda state: state.theory, lambda on: {"theory": on})
         controls.bind(
             by_group,
             lambda state: state.color_by == "groups",
             lambda on: {"color_by": "groups" if on else "representative"},
         )
         controls.bind(program, _program_of, lambda name: PROGRAMS[name][0] | {"k": None})
-        controls.follow(by_group.layout, "display", lambda state: None if state.groups else "none")
+        controls.only_if(lambda state: state.groups, by_group)
         meaning = controls.follow(HTML(), "value", lambda state: PROGRAMS[_program_of(state)][1])
+        theory, folded = controls.theory(program, meaning)
         undo: Changes = {"keep": [], "ban": []}
         return [
             bar(count, lam, find, by_group, theory, self._stop_button(controls)),
-            controls.folded(lambda state: state.theory, program, meaning),
+            folded,
             canvas,
             bar(
                 button("Undo keep and ban", "Free every item", lambda: self._move(undo)),

@@ -30,8 +30,7 @@ from .wire import module
 MAX_SLIDER_K = 40
 _LAM_STOPS, _GAMMA_STEP = 250, 0.1
 _THEORY = (
-    "A higher λ leaves fewer circles, and a higher γ fewer weights. Lines hides the weak ones; "
-    "at “main”, each box has that from its own circle, and a few strong others are added."
+    "A higher λ leaves fewer circles, and a higher γ fewer weights. Lines hides the weak ones."
 )
 
 
@@ -149,17 +148,13 @@ class SECGraph(Live):
             options=[("Questions", "columns"), ("Learners", "rows")],
             tooltips=["Cluster the columns", "Cluster the rows"],
         )
-        count = IntSlider(1, min=1, description="How many", tooltip="The number of circles, k")
-        theory = Checkbox(description="Theory", indent=False, tooltip="The paper's penalties")
-        controls.follow(side.layout, "display", lambda s: None if s.fit.sides == "both" else "none")
-        controls.follow(count, "max", _largest_count)
-        controls.follow(count, "min", lambda state: state.session.k_range(state.axis)[0])
+        controls.only_if(lambda state: state.fit.sides == "both", side)
         controls.bind(side, lambda state: state.side, lambda value: {"side": value})
-        controls.bind(count, lambda state: state.count, lambda k: {"k": self._state.with_count(k)})
-        controls.bind(theory, lambda state: state.theory, lambda on: {"theory": on})
+        counts = [self._count_slider(controls, axis) for axis in self._state.session.model.axes]
+        theory, folded = controls.theory(*self._penalties(controls))
         return [
-            bar(side, count, theory, self._stop_button(controls)),
-            controls.folded(lambda state: state.theory, *self._penalties(controls)),
+            bar(side, *counts, theory, self._stop_button(controls)),
+            folded,
             canvas,
             bar(
                 self._save_button("Save picture", "clusters.png", self._write_png),
@@ -167,6 +162,19 @@ class SECGraph(Live):
                 self._save_button("Save GraphML", "clusters.graphml", self.to_graphml),
             ),
         ]
+
+    def _count_slider(self, controls: Controls, axis: int) -> DOMWidget:
+        least, most = self._state.session.k_range(axis)
+        most = min(most, max(MAX_SLIDER_K, least))
+        slider = IntSlider(least, min=least, max=most, description="How many")
+        controls.bind(
+            slider,
+            lambda state: min(max(state.with_count()[axis], least), most),
+            lambda count: {"k": self._state.with_count(count, axis)},
+        )
+        # Beyond its end, the slider's number would not be the number of circles.
+        controls.follow(slider, "readout", lambda state: state.with_count()[axis] <= most)
+        return controls.only_if(lambda state: state.axis == axis, slider)
 
     def _penalties(self, controls: Controls) -> list[DOMWidget]:
         session = self._state.session
@@ -215,10 +223,6 @@ class SECGraph(Live):
 
 def _stops(values: np.ndarray) -> dict[str, Any]:
     return {label: float(label) for label in map("{:.3g}".format, values)}
-
-
-def _largest_count(state: SECState) -> int:
-    return max(min(state.session.k_range(state.axis)[1], MAX_SLIDER_K), state.count)
 
 
 def explore_sec(

@@ -71,11 +71,11 @@ class SECState:
         """The number of eigen-items on this side: that asked for, or else that found."""
         return self.with_count()[self.axis]
 
-    def with_count(self, count: int | None = None) -> tuple[int, int]:
-        """A k for each side, which leaves the other side's number as it is."""
+    def with_count(self, count: int | None = None, axis: int = 0) -> tuple[int, int]:
+        """The present k of each side, with `count` in the place of one."""
         found = [max(len(self.fit.eigen_weights(axis)[0]), 1) for axis in (0, 1)]
         pair = found if self.k is None else np.broadcast_to(self.k, 2).tolist()
-        pair[self.axis] = count or pair[self.axis]
+        pair[axis] = count or pair[axis]
         return pair[0], pair[1]
 
     @cached_property

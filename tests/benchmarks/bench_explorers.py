@@ -66,7 +66,8 @@ MOVE = """async ([positions, pictures, isDraftEnough]) => {
             slider.dispatchEvent(new Event("input"));
         } else {
             const key = new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true });
-            document.querySelector(".repsel .noUi-handle").dispatchEvent(key);
+            const handles = [...document.querySelectorAll(".repsel .noUi-handle")];
+            handles.find((handle) => handle.offsetParent).dispatchEvent(key);
         }
         await Promise.all(pictures.map(painted));
         const [wasDraft, shown] = [isDraft(), []];

@@ -70,7 +70,7 @@ def enter(lab, output, label, text, outcome):
 def handle(output, label):
     """That of an ipywidgets slider."""
     name = output.page.get_by_text(label, exact=True)
-    return output.locator(".widget-slider").filter(has=name).get_by_role("slider")
+    return output.locator(".widget-slider:visible").filter(has=name).get_by_role("slider")
 
 
 def graph_colors(output):

@@ -50,6 +50,7 @@ def pause(widget):
 def control(widget, label):
     """The ipywidget with this description or placeholder."""
     controls = [child for bar in widget.children for child in getattr(bar, "children", ())]
+    controls = [child for child in controls if child.layout.display != "none"]
     [found] = [
         c
         for c in controls

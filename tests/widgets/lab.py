@@ -162,7 +162,7 @@ class Lab(View):
         self.command("notebook:run-cell")
         output = self.page.locator(".jp-Notebook .jp-OutputArea")
         failures = output.locator("[data-mime-type='application/vnd.jupyter.stderr']")
-        assert not failures.all_inner_texts()
+        assert not failures.all_inner_texts(), failures.all_inner_texts()
         return output
 
     def show(self, code):

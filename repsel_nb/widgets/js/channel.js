@@ -51,6 +51,7 @@ class Channel {
     const placed = new ResizeObserver(() => {
       const box = this.element.closest(".repsel");
       if (box) classes.observe(box, { attributeFilter: ["class"] });
+      box?.addEventListener("focusin", keepKeys);
       this.showLife();
     });
     placed.observe(this.heading.element);

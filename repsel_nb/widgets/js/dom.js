@@ -11,11 +11,12 @@ function make(selector, properties = {}, ...children) {
     if (name.includes("-") || name === "role") element.setAttribute(name, value);
     else element[name] = value;
   }
-  // JupyterLab takes the keys of whatever has the focus, unless that element itself objects.
-  if (element.tabIndex >= 0) element.dataset.lmSuppressShortcuts = "true";
   element.append(...children.filter(Boolean));
   return element;
 }
+
+/** Jupyter takes the keys of whatever has the focus, unless that element itself objects. */
+const keepKeys = ({ target }) => (target.dataset.lmSuppressShortcuts = "true");
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const rounded = (value, digits) => Number(value.toPrecision(digits));

@@ -2,7 +2,8 @@
 
 const GLIDE_MS = 220;
 const MAX_GLIDING = 1500;
-const MAX_TITLES = 40;
+const MAX_TITLES = 12; // With more clusters, their names would cover their neighbours.
+const MAX_ENLARGED = 40; // So few circles stay large enough to find, however many boxes there are.
 const LARGEST_UNIT = 64; // Pixels between neighbours, unless the reader zooms in.
 const [SMALLEST_FONT, SMALLEST_NAME_FONT, LARGEST_FONT] = [5, 8, 13];
 
@@ -104,7 +105,7 @@ class GraphPicture extends ClusterPicture {
     const [x, y] = placeOf(this.pixels, node);
     const [fill, ink] = frame.fills[frame.shades[node]];
     const isEigen = this.isEigen(node);
-    const least = isEigen && this.heads.length <= MAX_TITLES ? 11 : 0;
+    const least = isEigen && this.heads.length <= MAX_ENLARGED ? 11 : 0;
     const size = Math.max(stage.sizes[isEigen ? 0 : 1] * unit, least);
     if (Math.min(x, y, surface.width - x, surface.height - y) < -size) return size;
     context.fillStyle = fill;

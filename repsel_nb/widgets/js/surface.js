@@ -76,7 +76,6 @@ class Surface {
   /** Make it a stop for Tab. `actions` maps a key's name to what it does. */
   onKeys(description, actions) {
     this.element.tabIndex = 0;
-    this.element.dataset.lmSuppressShortcuts = "true";
     this.element.setAttribute("role", "application");
     this.element.setAttribute("aria-label", description);
     this.element.addEventListener("keydown", (event) => {
