@@ -1,5 +1,6 @@
 """Kernels work whatever state their cache is in."""
 
+import ast
 import os
 import shutil
 import signal
@@ -87,9 +88,10 @@ def test_a_cut_off_cache_file_is_replaced(load, tmp_path, suffix):
     load(factor=2)(3)
     (file,) = tmp_path.rglob(f"*.{suffix}")
     file.write_bytes(file.read_bytes()[:100])
-    for hits in (0, 1):
-        scaled = load()
-        assert (scaled(3), len(scaled.stats.cache_hits)) == (6, hits)
+    for compilations in (1, 0):
+        with event.install_recorder("numba:compile") as compiling:
+            assert load()(3) == 6
+        assert len(compiling.buffer) == 2 * compilations  # Each has a start and an end.
 
 
 def test_code_saved_under_the_name_of_another_signature_is_not_run(load, tmp_path):
@@ -118,8 +120,28 @@ def test_an_interrupt_during_compilation_is_raised_and_the_compiler_goes_on(load
     with pytest.raises(KeyboardInterrupt), event.install_listener("numba:compile", Interrupt()):
         scaled(3)
     signal.signal(signal.SIGUSR1, previous)
-    assert (scaled(3), scaled.stats.cache_misses.total()) == (6, 1)
+    assert scaled(3) == 6
+    with event.install_recorder("numba:compile") as compiling:
+        assert load()(3) == 6
+    assert not compiling.buffer
 
 
 def test_kernels_can_be_left_as_python(tmp_path):
     assert output(start(SELECT, tmp_path, NUMBA_DISABLE_JIT=1)) == "[1, 4]"
+
+
+def test_no_kernel_reads_what_another_file_defines():
+    """numba would go on running the old value after that file has changed."""
+    frozen, n_kernels = [], 0
+    for file in Path(rs.__file__).parent.rglob("*.py"):
+        body = ast.parse(file.read_text()).body
+        imports = [node for node in body if isinstance(node, ast.ImportFrom) and node.level]
+        foreign = {alias.asname or alias.name for node in imports for alias in node.names}
+        for node in body:
+            if "kernel" in map(ast.unparse, getattr(node, "decorator_list", [])):
+                n_kernels += 1
+                parts = [part for statement in node.body for part in ast.walk(statement)]
+                names = {part.id for part in parts if isinstance(part, ast.Name)}
+                frozen += [(file.name, node.name, name) for name in names & foreign]
+    assert n_kernels > 20
+    assert frozen == []
