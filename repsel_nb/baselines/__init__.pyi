@@ -1,3 +1,4 @@
+from .as_printed import solve_as_printed as solve_as_printed
 from .completion import Completion as Completion
 from .completion import fit_qmc as fit_qmc
 from .completion import fit_rasch as fit_rasch

@@ -39,10 +39,11 @@ class Costs:
     ----------
     shape : (rows, targets)
     resolution : the relative rounding error of an entry
+    is_exact : whether the entries were given, so that a proof need not allow for that error
     """
 
     shape: tuple[int, int]
-    resolution = 1e-12
+    resolution, is_exact = 1e-12, False
     # Pairs per task: enough to pay for a thread, few enough to notice an interrupt.
     task_size = 2_000_000
     tile_shape = (512, 512)

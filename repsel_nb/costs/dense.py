@@ -2,13 +2,10 @@
 
 import zlib
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..workers import in_threads
-from . import tiles
 from .base import Costs, Tile, read_only
 
 # An array of another type or layout is converted once if it has at most this many entries,
@@ -19,6 +16,8 @@ DETACHED_BYTES = 290_000_000
 
 
 class DenseCosts(Costs):
+    is_exact = True
+
     def __init__(self, matrix: Floats) -> None:
         if matrix.dtype.kind == "f":
             self.resolution = max(self.resolution, float(np.finfo(matrix.dtype).eps))
@@ -58,27 +57,6 @@ class DenseCosts(Costs):
             yield Tile(self.matrix, rows, slice(0, None), slice(0, None))
         else:
             yield from super().tiles(rows)
-
-    def loads(
-        self, floor: Floats, prices: Floats, weights: Floats, squared: bool, rows: Any = None
-    ) -> Floats:
-        columns = self.matrix.T
-        if _is_native(self.matrix) or not _is_native(columns):
-            return super().loads(floor, prices, weights, squared, rows)
-
-        def part_loads(at: slice) -> Floats:
-            loads = np.zeros(self.shape[0])
-            tiles.add_column_loads(columns[at], floor[at], prices[at], weights[at], squared, loads)
-            return loads
-
-        step = max(16, self.task_size // self.shape[0])
-        parts = [slice(first, first + step) for first in range(0, len(columns), step)]
-        loads = sum(in_threads(part_loads, parts), np.zeros(self.shape[0]))
-        return loads if rows is None else loads[rows]
-
-    @property
-    def rows_at_once(self) -> int:
-        return super().rows_at_once if _is_native(self.matrix) else self.shape[0]
 
 
 def _is_native(matrix: Floats) -> bool:

@@ -131,3 +131,15 @@ def _sort_short_lists(start: Ints, row: Ints, cost: Floats) -> None:
             place = first + cheaper + np.uint64(ties[cheaper])
             ties[cheaper] += 1
             row[place], cost[place] = rows[p], costs[p]
+
+
+@kernel
+def cheapest_in_each(start: Ints, target: Ints, cost: Floats) -> Ints:
+    """For pairs grouped by row, each row's cheapest target."""
+    homes = np.zeros(len(start) - 1, np.int64)
+    for i in range(len(homes)):
+        lowest = np.inf
+        for p in range(start[i], start[i + 1]):
+            if cost[p] < lowest:
+                lowest, homes[i] = cost[p], target[p]
+    return homes

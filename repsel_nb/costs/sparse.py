@@ -9,11 +9,13 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..compiled import kernel
 from .base import Costs, Survey, find_twins, hashed, salt
-from .lists import Entries, Lists
+from .lists import Entries, Lists, cheapest_in_each
 
 
 class SparseCosts(Costs):
     """`by_row` lists each row's targets in ascending order, with finite costs."""
+
+    is_exact = True
 
     def __init__(self, by_row: Lists, n_targets: int) -> None:
         self.by_row = by_row
@@ -73,7 +75,7 @@ class SparseCosts(Costs):
         return costs
 
     def home_targets(self) -> Ints:
-        return _home_targets(*self.by_row)
+        return cheapest_in_each(*self.by_row)
 
     def _stored(self, rows: Ints) -> Entries:
         n_targets = self.shape[1]
@@ -104,7 +106,7 @@ def _loads(
         total = 0.0
         for p in range(np.uint64(start[i]), np.uint64(start[i + 1])):
             j = np.uint32(target[p])
-            saving = max(prices[j] - (cost[p] - floor[j]), 0.0)
+            saving = prices[j] - min(cost[p] - floor[j], prices[j])
             total += weights[j] * (saving * saving if squared else saving)
         loads[r] = total
     return loads
@@ -136,14 +138,3 @@ def _update_nearest(
         for p in range(start[rows[r]], start[rows[r] + 1]):
             if cost[p] < lowest[target[p]]:
                 lowest[target[p]], owner[target[p]] = cost[p], r
-
-
-@kernel
-def _home_targets(start: Ints, target: Ints, cost: Floats) -> Ints:
-    homes = np.zeros(len(start) - 1, np.int64)
-    for i in range(len(homes)):
-        lowest = np.inf
-        for p in range(start[i], start[i + 1]):
-            if cost[p] < lowest:
-                lowest, homes[i] = cost[p], target[p]
-    return homes

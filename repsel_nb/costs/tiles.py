@@ -25,23 +25,11 @@ def add_loads(
         row = block[picks[r]]
         total = 0.0
         for j in range(len(row)):
-            saving = prices[j] - (row[j] - floor[j])
-            saving = saving if saving > 0.0 else 0.0
+            cost = row[j] - floor[j]
+            # With max(u − d, 0), the compiler would be free to add the floor to the price.
+            saving = prices[j] - (cost if cost < prices[j] else prices[j])
             total += weights[j] * (saving * saving if squared else saving)
         loads[r] += total
-
-
-@kernel
-def add_column_loads(
-    columns: Floats, floor: Floats, prices: Floats, weights: Floats, squared: bool, loads: Floats
-) -> None:
-    """`add_loads` for a matrix stored column by column, as DataFrames are."""
-    for j in range(len(columns)):
-        column, low, price, weight = columns[j], floor[j], prices[j], weights[j]
-        for i in range(len(column)):
-            saving = price - (column[i] - low)
-            saving = saving if saving > 0.0 else 0.0
-            loads[i] += weight * (saving * saving if squared else saving)
 
 
 @kernel

@@ -47,7 +47,7 @@ def find_questions(
         candidates = (matching(pattern, headings) for pattern in layout.totals)
         totals = next((found for found in candidates if len(found) == 1), [])
     positions = {heading.casefold(): j for j, heading in enumerate(headings)}
-    questions = []
+    questions: list[Question] = []
     for j in columns:
         match = re.fullmatch(layout.question, headings[j], re.IGNORECASE)
         parts = match.groupdict() if match else {"name": headings[j]}

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..inputs.numbers import as_numbers, checked_number
 from ..inputs.source import MetricLike
-from ..solvers.budget import Budget
+from ..solvers import Budget
 from .extremes import is_large, lam_range
 from .path import LambdaPath
 from .request import Request

@@ -7,12 +7,14 @@ from scipy import sparse
 
 from ..arrays import Floats, Ints
 from ..inputs.problem import Problem
-from ..solvers.program import ROUNDING, Answer, Program, row_norms
+from ..solvers import Answer, Certificate
+from ..solvers.program import NEGLIGIBLE_MASS, row_norms
 from .request import Request
 from .result import Selection
 
 
-def assemble(program: Program, answer: Answer, request: Request) -> Selection:
+def assemble(answer: Answer, certificate: Certificate, request: Request) -> Selection:
+    program = certificate.program
     problem, weights = program.problem, program.weights
     kept = np.flatnonzero(problem.kept)
     if answer.Z is None:
@@ -26,7 +28,7 @@ def assemble(program: Program, answer: Answer, request: Request) -> Selection:
         rows, cost = program.free_rows, answer.cost
         server = np.append(rows, -1)[_label(problem, rows)[0]]
         mass = 1 - answer.Z.sum(axis=0)
-        mass[mass < 1e-9] = 0.0
+        mass[mass < NEGLIGIBLE_MASS] = 0.0
     counted = (server >= 0) & (mass > 0) & (weights > 0)
     in_use = [server[counted], kept, answer.rows if answer.Z is not None else kept]
     chosen = rows if request.k is not None else np.unique(np.concatenate(in_use))
@@ -42,8 +44,12 @@ def assemble(program: Program, answer: Answer, request: Request) -> Selection:
     norms = np.where(is_flat, 1.0, row_norms(Z, weights, program.squared))
     penalty = 0.0 if request.k is not None else float(problem.row_costs @ norms)
     value = float(cost + program.lam * penalty)
-    bound = min(answer.bound + program.lam * float(problem.row_costs @ is_flat), value)
-    bound = value if value - bound <= ROUNDING * value else bound
+    if not math.isfinite(problem.total_floor + value):
+        raise ValueError(
+            "The objective of the best answer found is too large for a float. Divide the "
+            "dissimilarities and lam, or the weights, by a constant; for k, also try a larger one."
+        )
+    bound = certificate.reported_bound(value, program.lam * float(problem.row_costs @ is_flat))
     gap = (value - bound) / value if value else 0.0
     return Selection(
         representatives=chosen,

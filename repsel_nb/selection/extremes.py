@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..costs.storage import STORE_LIMIT
 from ..inputs.problem import Problem
-from ..solvers.program import Program
+from ..solvers import Program
 from .request import CONVEX_TOL, Request, is_squared
 from .scale import Scale, sample
 from .session import Session
@@ -111,15 +111,17 @@ def _fewest_rows(session: Session, squared: bool) -> float:
     """About the λ from which no more rows drop out; a guess where that never happens."""
     problem = session.problem
     program = Program(problem, 1.0, None, squared)
-    if np.isfinite(program.cap).all():  # Kept rows or outlier costs can stand in for every row.
-        return float(np.max(program.loads(program.cap) / program.fees))
+    if np.isfinite(
+        program.fallback
+    ).all():  # Kept rows or outlier costs can stand in for every row.
+        return float(np.max(program.loads(program.fallback) / program.opening_costs))
     is_plain = not problem.has_row_costs and np.isinf(problem.outlier_costs).all()
     if is_plain and not problem.kept.any():
         single = lambda_single(session, squared, margin=MARGIN)
         if single < math.inf:
             return single
     guess = 2 * session.scale.lambda_max(squared, skip_ties=True) or problem.dearest
-    guess /= program.typical_fee
+    guess /= float(np.median(program.opening_costs[program.is_choosable]))
     for _ in range(0 if squared or problem.costs.survey.has_forbidden or not guess else 10):
         if len(session.answer(Request(lam=guess)).representatives) <= 1:
             break

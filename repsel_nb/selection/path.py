@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..reporting import progress, summary_html
-from ..solvers.budget import Budget
+from ..solvers import Budget
 from .extremes import is_large, lam_range
 from .plateaus import Plateau, curved_plateaus, linear_plateaus, seen_plateaus, shaded, widest_first
 from .request import Request

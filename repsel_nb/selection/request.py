@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..inputs.numbers import checked_count, checked_number
+from ..solvers.limits import tuning
 
 CONVEX_TOL, BINARY_TOL = 1e-6, 1e-4
-# A 0/1 search that was given no tolerance warns beyond this gap.
-NOTABLE_GAP = 0.01
 
 
 def is_squared(q: Any) -> bool:
@@ -68,4 +67,8 @@ class Request:
 
     @property
     def tolerable_gap(self) -> float:
-        return NOTABLE_GAP if self.is_binary and self.tol is None else self.goal
+        """The widest gap that earns no warning."""
+        if self.tol is None and self.is_binary:
+            return tuning.NOTABLE_GAP
+        is_default = self.tol is None and self.time_limit is None
+        return tuning.NOTABLE_CONVEX_GAP if is_default else self.goal

@@ -13,15 +13,14 @@ from ..inputs.numbers import listing
 from ..inputs.problem import Problem, read_problem
 from ..inputs.source import MetricLike
 from ..reporting import warn
-from ..solvers import solve_as_printed, solve_binary, solve_convex
-from ..solvers.budget import Budget
-from ..solvers.program import ROUNDING, Answer, Program
-from ..solvers.start import between
+from ..solvers import Answer, Budget, Certificate, PrintedSolver, Program, Solver
+from ..solvers.certificate import PRECISION
+from ..solvers.dual.start import Iterate
 from ..wording import percent
-from .assembly import assemble
 from .request import Request, is_squared
 from .result import Selection
 from .scale import Scale
+from .solve import Solve
 
 # Earlier answers are kept up to this many targets in all, about 50 MB.
 MEMORY_TARGETS = 500_000
@@ -33,6 +32,8 @@ class Solved(NamedTuple):
     kind: tuple[bool, bool, bool]  # squared, 0/1, with k
     size: float  # λ or k
     answer: Answer
+    bound: float
+    iterate: Iterate | None
 
 
 class Session:
@@ -68,9 +69,6 @@ class Session:
         self.problem.options = copy.deepcopy(self.options)
         return self
 
-    def begin(self, request: Request) -> "Solve":
-        return Solve(self, request)
-
     @cached_property
     def scale(self) -> Scale:
         return Scale(self.problem)
@@ -82,19 +80,31 @@ class Session:
 
     def answer(self, request: Request, budget: Budget | None = None) -> Selection:
         """Solve without warning about the gap."""
+        return self.begin(request, budget).finish()
+
+    def begin(self, request: Request, budget: Budget | None = None) -> Solve:
+        """A solve that has not started. It helps later ones once it is done."""
+        budget = budget or Budget(request.time_limit)
+        budget.is_default = request.tol is None and request.time_limit is None
         self.problem.costs.check_unchanged()
-        with budget or Budget(request.time_limit) as budget:
-            if request.k is not None:
-                self._check_count(request.k)
-            lam = 0.0 if request.k is not None else self._lam(request)
+        if request.k is not None:
+            self._check_count(request.k)
+        lam = 0.0 if request.k is not None else self._lam(request)
+        kind, size = (request.squared, request.is_binary, request.k is not None), request.k or lam
+        with np.errstate(all="ignore"):
             program = Program(self.problem, lam, request.k, request.squared)
-            kind = (request.squared, request.is_binary, request.k is not None)
-            size = request.k or lam
-            answer = self._recall(kind, size, request.goal)
-            if answer is None:
-                answer = _solve(program, request, budget, self._start(kind, size))
-                self._solved.append(Solved(kind, size, answer))
-        return assemble(program, answer, request)
+            certificate = Certificate(program, request.goal, request.is_binary)
+            self._recall(certificate, kind, size)
+            method = PrintedSolver if request.solver == "cvxpy" else Solver
+            solver = method(certificate, budget, self._start(kind, size))
+        if certificate.is_met:  # By earlier answers, which need not be kept twice.
+            return Solve(solver, request, lambda: None)
+
+        def remember() -> None:
+            solved = Solved(kind, size, certificate.answer, certificate.bound, solver.iterate())
+            self._solved.append(solved)
+
+        return Solve(solver, request, remember)
 
     def _lam(self, request: Request) -> float:
         if request.lam is not None:
@@ -138,75 +148,33 @@ class Session:
                 names = listing(problem.source.row_names(np.flatnonzero(mask)))
                 raise ValueError(f"k={k} is impossible with {count} rows {words} {names}.")
 
-    def _recall(self, kind: tuple[bool, ...], size: float, tol: float) -> Answer | None:
-        """An earlier answer, if earlier bounds already prove it good enough here.
-
-        The optimal value is concave in λ, so it lies above the chord between two bounds.
-        """
-        solved = [entry for entry in self._solved if entry.kind == kind]
-        lower = max((e for e in solved if e.size <= size), key=_by_size, default=None)
-        upper = min((e for e in solved if e.size >= size), key=_by_size, default=None)
-        if lower is None or upper is None or (kind[2] and lower.size != size):
-            return None
-        if lower.size == size:
-            bound = lower.answer.bound
-        else:
-            bound = np.interp(
-                size, [lower.size, upper.size], [lower.answer.bound, upper.answer.bound]
-            )
-        best = min(
-            (replace(e.answer, penalty=e.answer.penalty * size / e.size) for e in (lower, upper)),
-            key=lambda answer: answer.value,
+    def _recall(self, certificate: Certificate, kind: tuple[bool, ...], size: float) -> None:
+        """Offer the answers and bounds of the nearest earlier solves on either side."""
+        _, _, has_k = kind
+        solved = [e for e in self._solved if e.kind == kind and (e.size == size or not has_k)]
+        lower = max(
+            (e for e in solved if e.size <= size), key=lambda e: (e.size, e.bound), default=None
         )
-        return replace(best, bound=float(bound)) if best.is_within(tol, bound) else None
+        upper = min(
+            (e for e in solved if e.size >= size), key=lambda e: (e.size, -e.bound), default=None
+        )
+        if lower and upper:
+            for entry in (lower, upper):
+                certificate.offer(certificate.program.repriced(entry.answer))
+            certificate.offer_chord((lower.size, lower.bound), (upper.size, upper.bound))
 
-    def _start(self, kind: tuple[bool, ...], size: float) -> Any:
+    def _start(self, kind: tuple[bool, ...], size: float) -> Iterate | None:
         def distance(entry: Solved) -> float:
             return abs(math.log(entry.size / size))
 
-        usable = [
-            entry
-            for entry in [*self._solved, self._inherited]
-            if entry and entry.answer.start and entry.kind[::2] == kind[::2]
-        ]
-        usable = [entry for entry in reversed(usable) if distance(entry) < math.log(WARM_FACTOR)]
-        lower = min((e for e in usable if e.size <= size), key=distance, default=None)
-        upper = min((e for e in usable if e.size >= size), key=distance, default=None)
-        if lower and upper and lower.size < upper.size:
-            part = (size - lower.size) / (upper.size - lower.size)
-            return between(lower.answer.start, upper.answer.start, part)
-        nearest = lower or upper
-        return nearest.answer.start if nearest else None
-
-
-class Solve:
-    """One request, answered a slice of time after another."""
-
-    def __init__(self, session: Session, request: Request) -> None:
-        self._session, self._request = session, request
-        self._seconds_left = math.inf if request.time_limit is None else request.time_limit
-        self.is_done = False
-
-    def advance(self, seconds: float) -> Selection:
-        """Work for about this long, and return the best answer so far."""
-        budget = Budget(min(seconds, self._seconds_left))
-        selection = self._session.answer(self._request, budget)
-        self._seconds_left -= seconds
-        self.is_done = not budget.is_late or selection.converged or self._seconds_left <= 0
-        return selection
-
-
-def _solve(program: Program, request: Request, budget: Budget, start: Any) -> Answer:
-    if request.solver == "cvxpy":
-        return solve_as_printed(program, request.is_binary, request.goal, budget)
-    if not request.is_binary:
-        return solve_convex(program, request.goal, budget, start)
-    fixed_work = request.tol is None and request.time_limit is None
-    return solve_binary(program, request.goal, budget, start, fixed_work=fixed_work)
+        earlier = [entry for entry in [self._inherited, *self._solved] if entry and entry.iterate]
+        alike = [entry for entry in reversed(earlier) if entry.kind[::2] == kind[::2]]
+        nearest = min(alike, key=distance, default=None)
+        return nearest.iterate if nearest and distance(nearest) < math.log(WARM_FACTOR) else None
 
 
 def warned(selection: Selection, request: Request) -> Selection:
-    if selection.gap > max(request.tolerable_gap, ROUNDING):
+    if selection.gap > max(request.tolerable_gap, PRECISION):
         may_go_on = request.time_limit is not None or (request.is_binary and request.tol is None)
         warn(
             f"The solver stopped with a gap of {percent(selection.gap)}, above "
@@ -215,7 +183,3 @@ def warned(selection: Selection, request: Request) -> Selection:
             "to accept it."
         )
     return selection
-
-
-def _by_size(entry: Solved) -> tuple[float, float]:
-    return entry.size, entry.answer.bound

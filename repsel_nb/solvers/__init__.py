@@ -1,14 +1,13 @@
-"""The solvers behind `select`. They take a `Program` and return an `Answer`.
+"""The solvers behind `select`. Given a `Program`, they hand rows and prices to its `Certificate`.
 
-All rest on one dual. Give target j a price u_j, and call
-
-    load_i = Σ_j w_j (u_j − d_ij)₊        (for q=2, the 2-norm of the same savings)
-
-the load of row i. If no load exceeds its row's fee, Σ_j w_j u_j is a lower bound on the optimum.
+A long method is a generator that yields between short steps. Its caller shows progress, watches
+the clock, and may pause it or never resume it. docs/methods.md has a glossary.
 """
 
-from .budget import Budget
-from .dispatch import solve_binary, solve_convex
-from .reference import solve_as_printed
+from .as_printed import PrintedSolver
+from .certificate import Certificate
+from .dispatch import Solver
+from .limits.budget import Budget
+from .program import Answer, Program
 
-__all__ = ["Budget", "solve_as_printed", "solve_binary", "solve_convex"]
+__all__ = ["Answer", "Budget", "Certificate", "PrintedSolver", "Program", "Solver"]

@@ -1,79 +1,141 @@
-"""Which solver a program goes to, and how much work it may spend."""
+"""Which methods a program goes through, and in what order."""
+
+import copy
+import math
 
 import numpy as np
 
+from ..costs.lists import TooManyEntriesError, entry_limit
 from ..costs.tree import TreeCosts
-from ..workers import one_blas_thread
-from .binary import Search
-from .budget import Budget
-from .cover import find_cover
-from .linear import solve_linear
-from .newton import solve_squared
-from .program import Answer, Program
-from .relaxation import Relaxation
-from .start import Iterate
-
-# A 0/1 search with no tolerance and no time limit gets a little work for every pair. It then
-# draws on each reserve, a gap and its work, only for as long as that gap is not met.
-BASE_WORK, WORK_PER_PAIR, MAX_WORK = 1.5e7, 3, 6e8
-RESERVES = [(0.0048, 2e8), (0.009, 1e9)]
-# A search that took this much work to begin with gets no reserve.
-LONG_SEARCH = 5e9
+from .binary.cover import find_cover
+from .binary.local_search import rounded_rows
+from .binary.search import solve_binary, solve_single
+from .certificate import Certificate
+from .convex.linear import linear_answer, solve_linear
+from .convex.newton import solve_squared, squared_answer
+from .convex.rounding import whole_answer
+from .dual.relaxation import Relaxation
+from .dual.start import Iterate, adapted, iterate_at, most_open, seeded_rows
+from .limits import tuning
+from .limits.budget import Budget, Steps
+from .program import Answer
 
 
-def solve_convex(program: Program, tol: float, budget: Budget, start: Iterate | None) -> Answer:
-    """Program (4)."""
-    if program.is_settled:
-        return program.settled()
-    if program.squared:
-        return solve_squared(Relaxation(program, budget, start), tol)
-    # A neighbouring answer is the better start for an exact solve, but not for a rough one.
-    search = None if start and tol < 1e-3 else _head_start(program, tol, budget)
-    if search:
-        return solve_linear(search.dual, tol, search.best.answer)
-    return solve_linear(Relaxation(program, budget, start), tol)
+class Solver:
+    """Run `steps` for as long as there is time, and `stop` if they have not ended by then."""
 
+    def __init__(self, certificate: Certificate, budget: Budget, start: Iterate | None) -> None:
+        self.certificate, self.program, self.budget = certificate, certificate.program, budget
+        self._start = start and adapted(start, self.program)
+        self._dual: Relaxation | None = None
+        self._drafted = 0, certificate  # The round of the last draft, and a copy that took it
+        if budget.is_default and certificate.is_binary:
+            passes = tuning.WORK_PER_PAIR * self.program.problem.costs.n_pairs
+            budget.work = min(tuning.BASE_WORK + passes, tuning.MAX_BASE_WORK)
 
-def solve_binary(
-    program: Program, tol: float, budget: Budget, start: Iterate | None, *, fixed_work: bool
-) -> Answer:
-    """Program (3), or exactly k rows."""
-    cover = find_cover(program, budget, fixed_work)
-    if program.is_settled:
-        return program.settled()
-    n_pairs = program.problem.costs.n_pairs
-    if fixed_work:
-        budget.work = min(BASE_WORK + WORK_PER_PAIR * n_pairs, MAX_WORK)
-    if program.k == 1 and not program.problem.costs.survey.has_forbidden:
-        search: Search | None = _single(program, tol, budget)
-    else:
-        search = _head_start(program, tol, budget)
-    if search and fixed_work and search.answer().is_within(RESERVES[-1][0], search.bound):
-        return search.answer()
-    search = search or Search(program, tol, budget, start)
-    if cover is not None:
-        search.best.offer(cover)
-    answer = search.run()
-    for gap, work in RESERVES if fixed_work and budget.spent < LONG_SEARCH else []:
-        if not answer.is_within(gap, answer.bound):
-            search.best.tol, budget.work = gap, work
-            answer = search.run()
-    return answer
+    def steps(self) -> Steps:
+        certificate = self.certificate
+        yield from self._find_first_answer()
+        if self.program.is_settled:
+            certificate.try_each_row()
+        while not certificate.is_met:
+            yield
+            # Prices and step sizes follow the first answer. If that paid a huge cost that a later
+            # one avoids, they are all too large.
+            far_better = certificate.value / tuning.RESTART_FACTOR
+            for _ in self._methods():
+                if certificate.value < far_better:
+                    break
+                yield
+            if not certificate.value < far_better:
+                break
+            self._start = None
 
+    def answer(self) -> Answer:
+        return self.certificate.answer
 
-def _head_start(program: Program, tol: float, budget: Budget) -> Search | None:
-    if not isinstance(program.problem.costs, TreeCosts):
-        return None
-    from .crowded import head_start  # SciPy's optimisers are slow to import.
+    def draft(self) -> Answer:
+        """The best answer so far. The steps can go on as if they had not paused."""
+        if self._dual and self._dual.rounds not in (0, self._drafted[0]):
+            self._drafted = self._dual.rounds, copy.copy(self.certificate)
+            self._read_off(self._drafted[1], self._dual)
+        return min(self.answer(), self._drafted[1].answer, key=lambda answer: answer.value)
 
-    with one_blas_thread():  # BLAS threads that spin after each product would starve the passes.
-        return head_start(program, program.problem.costs, tol, budget)
+    def stop(self) -> None:
+        """Make the most of the relaxation, with at most one more step of pricing."""
+        if self._dual:
+            next(self._dual.pricing.complete(), None)
+            self._read_off(self.certificate, self._dual)
 
+    def iterate(self) -> Iterate | None:
+        """From which a nearby program solves quickly."""
+        return self._dual.iterate() if self._dual else self._start
 
-def _single(program: Program, tol: float, budget: Budget) -> Search:
-    """At prices above every cost, the most loaded row is the best one, and the bound is exact."""
-    search = Search(program, tol, budget)
-    problem, pricing = program.problem, search.dual.pricing
-    pricing.read_all(np.clip(problem.costs.survey.highest - problem.floor, 0.0, program.ceiling))
-    search.best.offer(np.argmax(pricing.loads - program.fees, keepdims=True))
-    return search
+    def _find_first_answer(self) -> Steps:
+        program, certificate, start = self.program, self.certificate, self._start
+        if program.is_settled:
+            certificate.offer_rows(np.empty(0, np.int64))
+        elif start is None or program.squared or program.k >= 0:
+            rows = (
+                np.sort(start.rows[most_open(start.y, program.k)])
+                if start and program.k >= 0
+                else None
+            )
+            certificate.offer(program.completed(seeded_rows(program, rows)))
+        else:
+            certificate.offer(program.completed(np.sort(start.rows[start.y > 0.5])))
+        if certificate.value == math.inf:
+            cover = yield from find_cover(program, self.budget)
+            certificate.offer_rows(seeded_rows(program, cover))
+
+    def _methods(self) -> Steps:
+        program, certificate, budget = self.program, self.certificate, self.budget
+        self._dual, is_rough = None, self._start is None
+        if program.k == 1 and not program.problem.costs.survey.has_forbidden:
+            solve_single(certificate)
+        elif isinstance(program.problem.costs, TreeCosts) and self._is_crowded():
+            from .binary.coarsening import coarse_start  # SciPy's optimisers are slow to import.
+
+            coarse = yield from coarse_start(certificate, budget, program.problem.costs)
+            self._start, is_rough = coarse or self._start, is_rough or bool(coarse)
+            if budget.is_default and certificate.is_binary and certificate.gap < tuning.NOTABLE_GAP:
+                return
+        if certificate.is_met:
+            return
+        yield
+        if self._start is None:
+            answer = certificate.answer
+            answer = program.completed(answer.rows) if answer.paying is None else answer
+            self._start = iterate_at(answer, program)
+        dual = Relaxation(certificate, budget, self._start)
+        self._dual = dual
+        if is_rough and not program.squared:
+            yield from dual.add_rows()
+        if certificate.is_binary:
+            yield from solve_binary(dual)
+            return
+        yield from (solve_squared if program.squared else solve_linear)(dual)
+        if not certificate.is_met:
+            yield from dual.pricing.complete()
+        self._read_off(certificate, dual)
+        if dual.is_full and certificate.gap > max(certificate.tol, tuning.NOTABLE_GAP):
+            raise TooManyEntriesError(len(dual.lists.row), entry_limit(len(dual.prices)))
+
+    def _is_crowded(self) -> bool:
+        """Whether a coarse problem is the better start. For an exact solve, a nearby answer is."""
+        program, certificate = self.program, self.certificate
+        n_rows, count = int(program.is_choosable.sum()), len(certificate.answer.rows)
+        is_plain = program.problem.source.same_items and not program.problem.has_row_costs
+        is_warm = self._start and not certificate.is_binary and certificate.tol < tuning.ROOT_GAP
+        is_large = n_rows >= max(tuning.COARSE_POINTS, count * tuning.POINTS_PER_ROW)
+        return is_plain and is_large and count > 0 and not (is_warm or program.squared)
+
+    def _read_off(self, certificate: Certificate, dual: Relaxation) -> None:
+        """Offer what the relaxation gives as it stands, and prefer a 0/1 answer that is as good."""
+        if certificate.is_binary:
+            certificate.offer_rows(rounded_rows(dual, Budget()))
+            return
+        if not certificate.is_met:
+            certificate.offer((squared_answer if self.program.squared else linear_answer)(dual))
+        if certificate.answer.Z is not None:
+            certificate.offer(whole_answer(dual), is_tidier=True)

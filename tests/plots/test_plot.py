@@ -113,6 +113,8 @@ def test_a_path_has_its_counts_thresholds_and_plateau(ax):
         [1, expected.lambda_c, expected.lambda_block, 26, expected.lambda_max]
     )
     assert [text.get_text() for text in ax.texts] == ["2"]
+    (band,) = ax.patches
+    assert (band.get_x(), band.get_x() + band.get_width()) == pytest.approx((1, 26))
 
 
 def test_an_sec_fit_becomes_a_graph(ax):

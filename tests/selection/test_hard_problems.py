@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
+from sklearn.neighbors import kneighbors_graph
 
 import repsel_nb as rs
 from tests.benchmarks.problems import facility_cases, p_median_cases, tsplib_cases
@@ -60,7 +61,7 @@ def test_one_row_with_a_dear_diagonal():
     assert found.gap == 0
 
 
-def test_random_costs_draw_on_the_reserve_of_work_and_repeat():
+def test_random_costs_get_more_work_and_repeat():
     D = np.random.default_rng(0).random((100, 100))
     first, second = rs.select(D, hard=True), rs.select(D, hard=True)
     assert first.gap < 0.01
@@ -74,3 +75,25 @@ def test_tied_neighbours_are_not_blended_beside_a_fractional_part():
     found = rs.select(D, lam=3)
     assert found.objective == pytest.approx(6 + 10 * 4)
     assert len(found.representatives) == 3 + 10
+
+
+@pytest.mark.parametrize(
+    ("n", "least", "factor"), [(100, 1000, 1), (200, 1000, 10), (500, 1000, 100), (500, 0, 5)]
+)
+def test_the_default_finishes_a_proof_that_is_within_reach(n, least, factor):
+    rng = np.random.default_rng(n)
+    D, rents = rng.integers(least, least + 1000, (n, n)), rng.integers(least, least + 1000, n)
+    found = rs.select(D, lam=factor, row_costs=rents, hard=True, metric="precomputed")
+    assert found.verdict == "proved optimal"
+
+
+@pytest.mark.parametrize("dimension", [2, 10])
+def test_the_default_ends_on_a_neighbour_graph_with_a_small_gap_and_no_warning(dimension):
+    X = np.random.default_rng(0).normal(size=(5000, dimension))
+    assert rs.select(kneighbors_graph(X, 15, mode="distance").T).gap < 1e-4
+
+
+def test_one_of_many_tied_rows_is_proved_best():
+    ring = np.abs(np.subtract.outer(np.arange(300), np.arange(300)))
+    D = np.sqrt(np.minimum(ring, 300 - ring))
+    assert rs.select(D, k=1).verdict == "proved optimal"

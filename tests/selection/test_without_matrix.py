@@ -18,7 +18,7 @@ from repsel_nb.costs import computed, lists, storage
 from repsel_nb.costs.dense import DenseCosts
 from repsel_nb.costs.tree import TreeCosts
 from repsel_nb.inputs.source import read_source
-from repsel_nb.solvers import crowded, pricing
+from repsel_nb.solvers.limits import tuning
 
 
 def blobs(n, dimension=2, seed=0):
@@ -31,10 +31,9 @@ def on_demand(monkeypatch):
     """Send small inputs the way that large ones go."""
     monkeypatch.setattr(storage, "STORE_LIMIT", 0)
     monkeypatch.setattr(storage, "MIN_POINTS", 0)
-    monkeypatch.setattr(pricing, "SMALL", 0)
-    monkeypatch.setattr(crowded, "MIN_POINTS", 0)
-    monkeypatch.setattr(crowded, "MIN_POINTS_EACH", 20)
-    monkeypatch.setattr(crowded, "MIN_CELLS", 50)
+    monkeypatch.setattr(tuning, "COARSE_POINTS", 0)
+    monkeypatch.setattr(tuning, "POINTS_PER_ROW", 20)
+    monkeypatch.setattr(tuning, "LEAST_CELLS", 50)
 
 
 def check_agrees(found, exact, slack):

@@ -1,7 +1,8 @@
-"""Ctrl-C in the middle of long work. The clock is CPU time, which other programs do not move."""
+"""Ctrl-C in the middle of long work. How soon it is heard is a benchmark: `bench_interrupts`."""
 
 import signal
-import time
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import numpy as np
@@ -9,7 +10,6 @@ import pytest
 
 import repsel_nb as rs
 from repsel_nb.compiled import kernel
-from repsel_nb.workers import core_count
 
 rng = np.random.default_rng(0)
 PLANE, SPACE, NOISE = rng.random((100_000, 2)), rng.random((20_000, 50)), rng.random((1000, 1000))
@@ -38,42 +38,48 @@ CALLS = {
 }
 
 
-def now():
-    return time.process_time(), time.thread_time()
-
-
 @contextmanager
-def interrupt_after(seconds, every=0.01):
-    """Yields the times at which Python could have heard a signal, and raises at the last."""
-    times = [now()]
-
-    def hear(*_):
-        times.append(now())
-        if times[-1][0] - times[0][0] > seconds:
-            signal.setitimer(signal.ITIMER_PROF, 0)
-            raise KeyboardInterrupt
-
-    previous = signal.signal(signal.SIGPROF, hear)
-    signal.setitimer(signal.ITIMER_PROF, every, every)
+def interrupt_after(cpu_seconds):
+    previous = signal.signal(signal.SIGPROF, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
     try:
-        yield times
+        yield
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, previous)
-        times.append(now())
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_an_interrupt_is_heard_soon_and_the_next_call_works(name):
+def test_an_interrupt_is_raised_and_the_next_call_works(name):
     call, quick, slow = CALLS[name]
     before = repr(call(quick))
-    with pytest.raises(KeyboardInterrupt), interrupt_after(1) as times:  # noqa: PT012
+    with pytest.raises(KeyboardInterrupt), interrupt_after(1):  # noqa: PT012
         while True:  # However fast the machine is.
             call(slow)
-    in_all_threads, in_this_one = np.diff(times, axis=0).max(axis=0)
-    assert in_this_one < 1
-    assert in_all_threads < 1 + core_count()
     assert repr(call(quick)) == before
+
+
+def test_an_interrupt_in_the_simplex_method_lets_python_exit():
+    code = """
+import os, signal, threading, highspy, numpy as np, repsel_nb as rs
+from sklearn.neighbors import kneighbors_graph
+
+def run(highs, run=highspy.Highs.run):
+    run(highs)
+    if highs.getModelStatus() == highspy.HighsModelStatus.kIterationLimit:  # There is more to do.
+        assert threading.current_thread() is threading.main_thread()
+        os.kill(os.getpid(), signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+highspy.Highs.run = run
+X = np.random.default_rng(0).normal(size=(1500, 10))
+try:
+    rs.select(kneighbors_graph(X, 15, mode="distance").T, tol=1e-9)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout) == (0, "interrupted\n")
 
 
 @kernel
@@ -86,5 +92,5 @@ def _two_arrays(n):
 
 def test_an_interrupt_in_a_kernel_that_returns_arrays_is_no_system_error():
     _two_arrays(1)
-    with pytest.raises(KeyboardInterrupt), interrupt_after(0):
+    with pytest.raises(KeyboardInterrupt), interrupt_after(0.01):
         _two_arrays(20_000_000)

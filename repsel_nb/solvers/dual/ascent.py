@@ -1,20 +1,20 @@
 """The dual for q=inf, by the augmented Lagrangian method, one price at a time.
 
-    maximise  Σ_j w_j u_j   subject to   load_i ≤ fee_i
+    maximise  Σ_j w_j u_j   subject to   load_i ≤ f_i
 
-The multiplier y_i of row i's constraint is how far that row is open, max_j z_ij. With
+The dual variable y_i of row i's constraint is how far that row is open, max_j z_ij. With
 
-    t_i = y_i + ρ_i (load_i − fee_i),
+    t_i = y_i + ρ_i (load_i − f_i),
 
 a sweep moves each price u_j to where the rows cheaper than it are open by 1 in all,
-Σ_{d_ij < u_j} (t_i)₊ = 1, and then sets y ← (t)₊. For a given number of rows, a fee common to
-all of them moves after each sweep so that Σ y_i = k.
+Σ_{d_ij < u_j} (t_i)₊ = 1, and then sets y ← (t)₊. For a given number of rows, a multiplier that is
+added to every f_i moves after each sweep so that Σ y_i = k.
 """
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..compiled import kernel
+from ...arrays import Floats, Ints
+from ...compiled import kernel
 
 
 @kernel
@@ -24,25 +24,25 @@ def ascend(
     cost: Floats,
     weights: Floats,
     cut: Floats,
-    fees: Floats,
+    opening_costs: Floats,
     rho: Floats,
     damping: Floats,
     prices: Floats,
     y: Floats,
-    common_fee: float,
+    multiplier: float,
     k: int,
     sweeps: int,
     order: Ints,
     period: int,
 ) -> tuple[float, int]:
-    """Update `prices` and `y` in place; return the common fee and the pairs visited.
+    """Update `prices` and `y` in place; return the multiplier and the pairs visited.
 
     A sweep takes the targets in `order`, and `y` moves after every `period` sweeps. A negative
     `k` leaves the number of rows free.
     """
     t = listed_loads(start, row, cost, weights, prices, len(y))
     for i in range(len(y)):
-        t[i] = y[i] + rho[i] * (t[i] - fees[i] - common_fee)
+        t[i] = y[i] + rho[i] * (t[i] - opening_costs[i] - multiplier)
     visited = 0
     one = np.uint64(1)  # Unsigned positions spare numba its check for negative indices.
     for sweep in range(1, sweeps + 1):
@@ -76,17 +76,17 @@ def ascend(
                 for at in range(first, end):
                     r = np.uint32(row[at])
                     t[r] += rho[r] * weights[j] * (max(new, cost[at]) - max(old, cost[at]))
-        shift = max(_fee_shift(t, rho, k), -common_fee) if k >= 0 else 0.0
-        common_fee += shift
+        shift = max(_multiplier_shift(t, rho, k), -multiplier) if k >= 0 else 0.0
+        multiplier += shift
         for i in range(len(y)):
             shifted = t[i] - rho[i] * shift
             opening = max(shifted, 0.0) if sweep % period == 0 else y[i]
             t[i], y[i] = shifted + opening - y[i], opening
-    return common_fee, visited
+    return multiplier, visited
 
 
 @kernel
-def _fee_shift(t: Floats, rho: Floats, k: int) -> float:
+def _multiplier_shift(t: Floats, rho: Floats, k: int) -> float:
     """The δ at which Σ_i (t_i − ρ_i δ)₊ = k, by Newton's method from below."""
     shift = -np.inf
     for _ in range(len(t) + 1):

@@ -1,0 +1,1 @@
+"""The methods for program (3), and for exactly k rows."""

@@ -1,0 +1,51 @@
+"""Rows to offer: a rounding of the relaxation, and better ones near the incumbent."""
+
+import numpy as np
+
+from ...arrays import Ints
+from ..certificate import Certificate
+from ..dual.relaxation import Relaxation, leading
+from ..dual.start import Iterate, most_open
+from ..limits import memory, tuning
+from ..limits.budget import Budget, Steps
+from .swaps import SwapSearch
+
+
+def rounded_rows(dual: Relaxation, budget: Budget) -> Ints:
+    """Round the relaxation and improve it by swaps among the working rows."""
+    program = dual.program
+    opening_costs = program.opening_costs[dual.rows]
+    search = SwapSearch(dual.lists, program.weights, dual.cut, opening_costs, program.k)
+    is_open = most_open(dual.y, program.k)
+    search.improve(is_open)
+    budget.spend(search.work)
+    return dual.rows[is_open]
+
+
+def improve_incumbent(certificate: Certificate, budget: Budget, at: Iterate, work: float) -> Steps:
+    """Swap with the rows that the bound favours, and spend `work` on escaping local optima."""
+    program, problem = certificate.program, certificate.program.problem
+    incumbent = certificate.answer
+    chosen, hopeful = incumbent.rows, certificate.root().rows
+    rng = np.random.default_rng(int(budget.spent))
+    surplus = (certificate.loads - program.opening_costs)[hopeful]
+    cluster = incumbent.owner[problem.home[hopeful]]
+    favoured = hopeful[leading(cluster, surplus, tuning.SWAP_ROWS)]
+    level = np.fmax(incumbent.paying, at.prices)
+    factor = memory.narrowing(problem, chosen, level, at.contributions, memory.INCUMBENT_LISTS)
+    cut = np.fmin(level + factor * at.contributions, certificate.cap)
+    others = rng.permutation(np.setdiff1d(np.append(at.rows[at.y > 0], favoured), chosen))
+    rows = np.union1d(chosen, memory.that_fit(problem, chosen, others, cut, memory.SWAP_LISTS))
+    if not len(rows):
+        return
+    lists = problem.below(rows, cut)
+    search = SwapSearch(lists, program.weights, cut, program.opening_costs[rows], program.k)
+    is_open, n_parts = np.isin(rows, chosen), int(work // tuning.STEP_WORK) + 1
+    for _ in range(n_parts):
+        forced = rng.integers(len(rows), size=int(work / n_parts / tuning.PERTURBATION_WORK))
+        search.improve(is_open, forced, work / n_parts)
+        certificate.offer_rows(rows[is_open])
+        if certificate.is_met:
+            break
+        yield
+    budget.spend(search.work + tuning.LISTING_WORK * len(lists.row))

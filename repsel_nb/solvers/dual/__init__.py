@@ -1,0 +1,1 @@
+"""The search for good prices, which both the convex and the 0/1 methods build on."""

@@ -1,0 +1,1 @@
+"""What bounds a solve: its time and work, its memory, and the tuning constants."""
