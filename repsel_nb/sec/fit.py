@@ -50,7 +50,7 @@ def fit_sec(
     k : int or (int, int), optional
         Exactly this many eigen-items on each side in use, or on (rows, columns). Not with `lam`.
         `select` chooses them and their clusters, a side at a time: questions by correlation, and
-        learners by equal answers. (P) is then solved on them alone, so the bound is for that
+        learners by level and pattern. (P) is then solved on them alone, so the bound is for that
         choice.
     sides : {"both", "rows", "columns"}
         Fit A and B, only A, or only B. "learners" and "questions" mean rows and columns.

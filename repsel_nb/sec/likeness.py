@@ -1,7 +1,7 @@
 """How badly one question stands for another, or one learner for another.
 
 The two differ on purpose. Questions of one topic may be easy or hard, so they are compared by
-correlation. Learners are compared answer by answer, since their level matters to a teacher and a
+correlation. Learners are compared by distance, since their level matters to a teacher and a
 perfect score has no variance to correlate.
 
 `costs(candidates, targets)[g, i]` is the cost of candidate g standing for target i. Costs are
@@ -12,26 +12,28 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import svds
+from scipy.spatial.distance import cdist
 
 from ..inputs.responses import Responses
-from .products import batches, is_mostly_blank
+from .products import is_mostly_blank
 
 # Everything correlates through ability, so the sharpest question would collect all topics. With
 # all of ability removed, a topic that fills most of a test would vanish instead.
 ABILITY_REMOVED = 0.3
-# Counting the difference in score as well makes the eigen-learners repeat between samples.
-LEVEL_WEIGHT = 0.5
+_UNEQUAL_WEIGHT = 0.02  # Of the answers themselves: enough to prefer the more typical of two.
+_MOST_COMPONENTS = 40
+_LARGEST_DECOMPOSED = 1_500  # A matrix with a longer short side gets an iterative method.
 _TIE_BREAK = 1e-3
 _DECIMALS = 7
 
 
 class _Answers:
-    """The answers less each question's mean, and what is left of them in each learner's mean."""
+    """The answers less each question's mean, and each learner's level: the mean of those."""
 
     def __init__(self, responses: Responses, axis: int) -> None:
         self._responses, self._axis = responses, axis
-        self.means = self._mean(1, responses.signs)
-        self.centred = responses.signs - self.means[responses.columns]
+        self.centred = responses.signs - self._mean(1, responses.signs)[responses.columns]
         self.levels = self._mean(0, self.centred)
         self.counts = self.total(axis, None)
 
@@ -91,30 +93,53 @@ class Questions(_Answers):
 
 
 class Learners(_Answers):
-    """A learner stands for those who give the same answers."""
+    """A learner stands for those of the same level, with the same strengths and weaknesses.
+
+    Most of the answers in which two learners differ are luck, and groups built on them do not
+    repeat. So learners are compared by a profile: their level, and those principal components of
+    the rest that stand out from noise.
+    """
 
     def __init__(self, responses: Responses) -> None:
         super().__init__(responses, 0)
+        n_questions = responses.shape[1]
+        rest = self.centred - self.levels[responses.rows]
+        patterns = _clear_components(self.by_item(rest), float(rest @ rest))
+        self._profiles = np.column_stack([np.sqrt(n_questions) * self.levels, patterns])
         self._signs = self.by_item(responses.signs)
+        # The variance that blanks add to a level, so that nobody is chosen for lack of answers.
+        self._doubts = n_questions / (self.counts + _TIE_BREAK) - 1
 
-    def costs(
-        self, candidates: np.ndarray, targets: np.ndarray, level_weight: float = LEVEL_WEIGHT
-    ) -> np.ndarray:
-        """The target's answers that the candidate does not share, and their difference in score.
+    def _distances(self, candidates: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        unequal = self.counts[targets] - _dense(self._signs[candidates] @ self._signs[targets].T)
+        squares = cdist(self._profiles[candidates], self._profiles[targets], "sqeuclidean")
+        return squares + _UNEQUAL_WEIGHT * unequal
 
-        A candidate's blank counts as the answer to be expected at its level, so nobody gains
-        from blanks, and learners who sat different booklets can still be compared.
-        """
-        theirs, counts = self._signs[targets].T, self.counts[targets]
-        costs = level_weight * counts * np.abs(self.levels[candidates, None] - self.levels[targets])
-        for part in batches(len(candidates), 2**21 / len(self.means)):
-            own = _dense(self._signs[candidates[part]])
-            expected = np.clip(self.means + self.levels[candidates[part], None], -1, 1)
-            costs[part] += counts - np.where(own == 0, expected, own) @ theirs
-        costs[self.counts[candidates] == 0] = 4 * counts  # Worse than anyone who answered.
-        return (costs / 2).round(_DECIMALS)
+    def costs(self, candidates: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        costs = self._distances(candidates, targets) + self._doubts[candidates, None]
+        return (costs * (self.counts[targets] / self.counts.max(initial=1))).round(_DECIMALS)
 
     def labels(self, chosen: np.ndarray) -> np.ndarray:
-        """The chosen one that shares most of each learner's answers, or -1 if there are none."""
-        costs = self.costs(chosen, np.arange(len(self.counts)), _TIE_BREAK)
-        return np.where(self.counts > 0, costs.argmin(axis=0), -1)
+        """The chosen one with the nearest profile, or -1 for a learner with no answer."""
+        distances = self._distances(chosen, np.arange(len(self.counts))).round(_DECIMALS)
+        distances[self.counts[chosen] == 0] = np.inf
+        return np.where(self.counts > 0, distances.argmin(axis=0), -1)
+
+
+def _clear_components(matrix: Any, sum_of_squares: float) -> np.ndarray:
+    """Each row's principal components, less the variance that noise would give the largest."""
+    n_rows, n_columns = matrix.shape
+    if sum_of_squares < _TIE_BREAK:
+        return np.zeros((n_rows, 0))
+    if min(matrix.shape) > _LARGEST_DECOMPOSED:
+        vectors, values, _ = svds(matrix, _MOST_COMPONENTS, random_state=0)
+        scores = vectors * values
+    elif n_rows > n_columns:
+        scores = matrix @ np.linalg.eigh(_dense(matrix.T @ matrix))[1][:, -_MOST_COMPONENTS:]
+    else:
+        squares, vectors = np.linalg.eigh(_dense(matrix @ matrix.T))
+        scores = (vectors * np.sqrt(np.abs(squares)))[:, -_MOST_COMPONENTS:]
+    # The largest squared singular value of pure noise, by Marchenko and Pastur.
+    edge = sum_of_squares * (n_rows**-0.5 + n_columns**-0.5) ** 2
+    squares = (scores**2).sum(axis=0)
+    return scores[:, squares > edge] * np.sqrt(1 - edge / squares[squares > edge])

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -100,13 +101,21 @@ def test_clusters_depend_on_their_own_side_alone():
     assert_array_equal(rs.fit_sec(Y, k=(4, 7)).row_labels, learners)
 
 
-def test_every_learner_joins_the_eigen_learner_with_most_equal_answers():
+def test_learners_who_differ_only_in_ability_are_grouped_by_score():
     Y = rasch_book(0, missing=0)
     Y[:5], Y[5:8] = 1, 0  # Perfect scores, which correlate with nobody.
-    fit, signs = rs.fit_sec(Y, k=4, sides="rows"), signs_of(Y)
-    equal = signs[fit.eigen_rows] @ signs.T
-    assert fit.row_labels.min() == 0
-    assert_array_equal(equal[fit.row_labels, range(100)], equal.max(axis=0))
+    labels = rs.fit_sec(Y, k=4, sides="rows").row_labels
+    assert labels.min() == 0
+    bands = pd.Series(Y.sum(axis=1)).groupby(labels).agg(["min", "max"]).sort_values("min")
+    assert (bands["max"].to_numpy()[:-1] <= bands["min"].to_numpy()[1:] + 1).all()
+
+
+@pytest.mark.parametrize(("shape", "largest"), [((90, 60), 99), ((60, 90), 99), ((90, 60), 50)])
+def test_learners_of_one_score_are_grouped_by_what_they_know(monkeypatch, shape, largest):
+    monkeypatch.setattr(likeness, "_LARGEST_DECOMPOSED", largest)
+    knows, topics = np.arange(shape[0]) % 3, np.arange(shape[1]) % 3
+    Y = (knows[:, None] == topics) ^ (np.random.default_rng(0).random(shape) < 0.15)
+    assert adjusted_rand_score(knows, rs.fit_sec(Y, k=3, sides="rows").row_labels) == 1
 
 
 def test_a_learner_does_not_become_an_eigen_learner_by_blanks():
