@@ -12,18 +12,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..costs.lists import Lists
 from ..inputs.constraints import Constraints
 from ..inputs.responses import Responses
 from ..selection.request import BINARY_TOL, Request
 from ..selection.session import Session
 from ..solvers import Budget
+from ..solvers.binary.swaps import SwapSearch
 from .likeness import Learners, Questions
 from .products import batches
 
 MAX_COMPARED = 1_000  # Items that are all compared. A longer side starts from a sample of them.
-# The gap to reach, and the work after which a search that finds no proof stops: a few tenths of
-# a second. A fold or a resample is one of many, and needs less of both.
-_EFFORT, _QUICK_EFFORT = (BINARY_TOL, 2e8), (0.1, 1e7)
+_WORK = 2e8  # After which a search that finds no proof stops: a few tenths of a second.
+_QUICK_PASSES = 30  # Over the costs, for a fold or a resample. It is one of many: no proof.
 _SHORTLIST_CELLS = 2**21  # Candidates × items in the last search on a long side.
 _MOST_SCREENED = 50_000  # Items that may reach the shortlist.
 
@@ -39,7 +40,7 @@ class Chooser:
     def __init__(
         self, responses: Responses, axis: int, constraints: Constraints, is_quick: bool = False
     ) -> None:
-        self._tol, self._work = _QUICK_EFFORT if is_quick else _EFFORT
+        self._is_quick = is_quick
         self._likeness = Questions(responses) if axis else Learners(responses)
         self._everyone = np.arange(responses.shape[axis])
         self._keep = np.array(constraints.keep, np.intp)
@@ -65,9 +66,11 @@ class Chooser:
     ) -> np.ndarray:
         """The sorted rows of `costs` that `select` chooses."""
         keep = np.isin(candidates, self._keep)
+        if self._is_quick:
+            return _by_swaps(costs, k, keep)
         seconds = None if deadline == math.inf else max(deadline - time.perf_counter(), 0)
         session = Session.of(costs, "precomputed", keep=keep if keep.any() else None)
-        selection = session.answer(Request(k=k, tol=self._tol), Budget(seconds, self._work))
+        selection = session.answer(Request(k=k, tol=BINARY_TOL), Budget(seconds, _WORK))
         return np.sort(selection.representatives)
 
     def _shortlist(self, k: int, deadline: float) -> np.ndarray:
@@ -89,3 +92,24 @@ class Chooser:
         per_cluster = min(_SHORTLIST_CELLS // len(self._everyone), MAX_COMPARED // 4) // k
         best = np.argsort(np.concatenate(totals).round(5), axis=0, kind="stable")[:per_cluster]
         return np.union1d(candidates[chosen], pool[best])
+
+
+def _by_swaps(costs: np.ndarray, k: int, keep: np.ndarray) -> np.ndarray:
+    """The rows that the local search of `select` finds, without its bound."""
+    n_rows, n_targets = costs.shape
+    costs = costs - costs.min(axis=0)
+    order = np.argsort(costs.T, axis=1)
+    starts, cheapest_first = (
+        n_rows * np.arange(n_targets + 1),
+        np.take_along_axis(costs.T, order, 1),
+    )
+    lists = Lists(starts, order.ravel().astype(np.int32), cheapest_first.ravel())
+    cut = costs.max(axis=0) + 1
+    opening_costs = np.where(keep, -cut.sum(), 0.0)  # No swap can make up for closing a kept row.
+    is_open = np.zeros(n_rows, bool)
+    is_open[np.argsort(costs.sum(axis=1) + 2 * opening_costs, kind="stable")[:k]] = True
+    search = SwapSearch(lists, np.ones(n_targets), cut, opening_costs, k)
+    search.improve(
+        is_open, np.random.default_rng(0).permutation(n_rows), _QUICK_PASSES * costs.size
+    )
+    return np.flatnonzero(is_open)
