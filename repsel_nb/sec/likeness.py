@@ -22,6 +22,7 @@ from .products import is_mostly_blank
 # all of ability removed, a topic that fills most of a test would vanish instead.
 ABILITY_REMOVED = 0.3
 _UNEQUAL_WEIGHT = 0.02  # Of the answers themselves: enough to prefer the more typical of two.
+_BLANK_COST = 1.0  # About the variance of an answer.
 _MOST_COMPONENTS = 40
 _LARGEST_DECOMPOSED = 1_500  # A matrix with a longer short side gets an iterative method.
 _TIE_BREAK = 1e-3
@@ -107,8 +108,9 @@ class Learners(_Answers):
         patterns = _clear_components(self.by_item(rest), float(rest @ rest))
         self._profiles = np.column_stack([np.sqrt(n_questions) * self.levels, patterns])
         self._signs = self.by_item(responses.signs)
-        # The variance that blanks add to a level, so that nobody is chosen for lack of answers.
+        # What blanks leave unknown of a level and of the rest, so that nobody is chosen for them.
         self._doubts = n_questions / (self.counts + _TIE_BREAK) - 1
+        self._doubts += _BLANK_COST * (n_questions - self.counts)
 
     def _distances(self, candidates: np.ndarray, targets: np.ndarray) -> np.ndarray:
         unequal = self.counts[targets] - _dense(self._signs[candidates] @ self._signs[targets].T)
