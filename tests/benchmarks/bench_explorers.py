@@ -18,10 +18,13 @@ MOVES = 30
 SETUP = """
 import os
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-import anywidget, numpy as np, psutil, traitlets, warnings
+import anywidget, numpy as np, psutil, time, traitlets, warnings
 from sklearn.datasets import load_digits, make_blobs
 import repsel_nb as rs
 warnings.simplefilter("ignore", rs.ConvergenceWarning)
+# A Z that stays the same is not sent again. Here it must be, for the clock to stop.
+draw = rs.ZViewer._draw
+rs.ZViewer._draw = lambda *both: {"frame": draw(*both)["frame"] | {"at": time.time()}}
 """
 
 POINT_SETS = {
@@ -51,8 +54,10 @@ echo
 # Per move, the milliseconds until the first picture and until the finished one. With
 # `isDraftEnough`, the second is not waited for.
 MOVE = """async ([positions, pictures, isDraftEnough]) => {
-    const painted = (picture) => new Promise((done) =>
-        document.querySelector(picture).addEventListener("repsel-painted", done, { once: true }));
+    const painted = (picture) => new Promise((done, fail) => {
+        document.querySelector(picture).addEventListener("repsel-painted", done, { once: true });
+        setTimeout(() => fail(new Error(`${picture} was not painted`)), 20000);
+    });
     const isDraft = () => /draft/.test(document.querySelector(".repsel-detail")?.textContent);
     const times = [];
     for (const position of positions) {
