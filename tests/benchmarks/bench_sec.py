@@ -155,12 +155,11 @@ def against_cvxpy():
     """One fit, and the whole cross-validation, against one cvxpy fit at 43 × 143 (slow)."""
     Y, _ = rs.datasets.make_gradebook()
     validating, chosen = timed(lambda: rs.fit_sec(Y, intercepts=False), repeats=3)
-    for lam in (chosen.lam, 3 * chosen.lam):
-        ours, fit = timed(partial(rs.fit_sec, Y, lam=lam, gamma=chosen.gamma), repeats=5)
-        theirs, peer = timed(partial(solve_sec_with_cvxpy, Y, lam, chosen.gamma))
-        difference = fit.objective / peer.objective - 1
-        report(lam=lam, ours=ours, cvxpy=theirs, ratio=theirs / ours, difference=difference)
-        report(cross_validation=validating, ratio=theirs / validating)
+    ours, fit = timed(partial(rs.fit_sec, Y, lam=chosen.lam, gamma=chosen.gamma), repeats=5)
+    theirs, peer = timed(partial(solve_sec_with_cvxpy, Y, chosen.lam, chosen.gamma))
+    difference = fit.objective / peer.objective - 1
+    report(ours=ours, cvxpy=theirs, ratio=theirs / ours, difference=difference)
+    report(cross_validation=validating, ratio=theirs / validating)
 
 
 def against_paper():
