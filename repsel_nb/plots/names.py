@@ -25,19 +25,19 @@ def distinct(names: list[str], letters: int) -> list[str]:
         alike[name].append(at)
     for places in alike.values():
         if len({names[at] for at in places}) > 1:
-            for at, rest in zip(places, _own_parts([names[at] for at in places]), strict=True):
+            for at, rest in zip(places, own_parts([names[at] for at in places]), strict=True):
                 short[at] = f"…{_cut(rest, letters - 1)}"
     counts = Counter(short)
     return [name if counts[name] == 1 else f"{name} ({at + 1})" for at, name in enumerate(short)]
 
 
-def tags(names: list[str]) -> list[str]:
+def tags(names: list[str], letters: int = MAX_TAG_LETTERS) -> list[str]:
     """A few characters for each, all different: what sets it apart, its initials, or its place.
 
     >>> tags(["Question 9", "Question 10"]), tags(["Fractions 1", "Decimals 12"])
     (['9', '10'], ['F1', 'D12'])
     """
-    own = _own_parts(names)
+    own = own_parts(names)
     words = [[token for token in _TOKEN.findall(name) if token.isalnum()] for name in own]
     numbers = ["".join(word for word in some if word.isdigit()) for some in words]
     attempts = [
@@ -48,7 +48,7 @@ def tags(names: list[str]) -> list[str]:
         ["".join(word[:2] for word in some[:1] + some[1:][-1:]) for some in words],
     ]
     for short in attempts:
-        if len(set(short)) == len(names) and all(0 < len(t) <= MAX_TAG_LETTERS for t in short):
+        if len(set(short)) == len(names) and all(0 < len(t) <= letters for t in short):
             return short
     return [str(at + 1) for at in range(len(names))]
 
@@ -76,7 +76,7 @@ def _letters_of(font_file: str) -> frozenset[int]:
     return frozenset(code for code in codes if chr(code).isprintable())
 
 
-def _own_parts(names: list[str]) -> list[str]:
+def own_parts(names: list[str]) -> list[str]:
     """Without the whole words and numbers with which they all begin or end."""
     if len(set(names)) == 1:
         return names

@@ -79,7 +79,9 @@ class LambdaExplorer(Live):
     ([1, 4], "rs.select(explorer.data, metric='euclidean', lam=5)")
     """
 
-    _script = module("cluster_picture.js", "points.js", "lambda_slider.js", "lambda_explorer.js")
+    _script = module(
+        "cluster_picture.js", "dots.js", "points.js", "lambda_slider.js", "lambda_explorer.js"
+    )
 
     lam, k, q, hard = Control(), Control(), Control(), Control()
     keep, ban, data, color_by = Control(), Control(), Control(), Control()

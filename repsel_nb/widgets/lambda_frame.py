@@ -130,7 +130,7 @@ def _key(state: LambdaState, cards: Cards) -> list[tuple[str, str]]:
         key.append(("▫", "candidate not chosen"))
     if state.scene.weights is not None:
         key.append(("", "larger: more weight"))
-    if (state.selection.labels < 0).any():
+    if np.isfinite(state.session.problem.outlier_costs).any():
         key.append(("×", "outlier"))
     if state.groups and state.color_by == "groups":
         key += [(color, shortened(name)) for name, color in state.groups.legend.items()]

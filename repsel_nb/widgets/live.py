@@ -7,6 +7,7 @@ asks for the next slice unless it has a newer move, so stopping is no more than 
 
 import io
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -26,6 +27,8 @@ MOVE_SECONDS = (0.02, 0.08)
 SLICE_SECONDS = 0.15
 # A slice of background work, which a reader who starts to move again should not notice.
 IDLE_SECONDS = 0.04
+# The kernel sends from a thread of its own, which on one CPU gets no turn while a solver runs.
+_SENDING_SECONDS = 0.002
 
 
 class Outcome(traitlets.TraitType):
@@ -173,7 +176,9 @@ class Live(Pictured):
             if new.job not in (None, self._state.job):
                 new = new.advanced(first)
             self._adopt(new, later, error="")
-        self._go_on(second)
+        if self._is_running:
+            time.sleep(_SENDING_SECONDS)
+            self._go_on(second)
 
     def _go_on(self, seconds: float) -> None:
         if self._state.job is None or self._is_stopped:
@@ -209,7 +214,8 @@ class Live(Pictured):
             self._show_activity(error=error)
         for follow in self._followers:
             follow(later)
-        self._controls.show(new)
+        if new.job in (None, old.job):  # A first draft is about to be followed by another.
+            self._controls.show(new)
         for name, trait in self.traits().items():
             if isinstance(trait, Outcome) and _differ(getattr(old, name), getattr(new, name)):
                 change = {"name": name, "old": getattr(old, name), "new": getattr(new, name)}

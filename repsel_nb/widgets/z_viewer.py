@@ -124,7 +124,7 @@ class ZViewer(Live):
             "headline": share,
             "named": f" {of_what}",
             "detail": f"{clusters} is outside the clusters" if state.groups else "",
-            "key": [],
+            "key": [("━", "a row stands for these columns")],
         }
         return {"frame": frame}
 

@@ -1,6 +1,7 @@
 """The scene of a fit, and its drawing."""
 
 import io
+import re
 from itertools import combinations
 
 import numpy as np
@@ -78,6 +79,7 @@ LAST = ["Lovelace", "Turing", "Hopper", "Liskov", "Knuth"]
     [
         [f"Signals and systems, homework {n} (1 point)" for n in range(45)],
         [f"{topic} {n}" for topic in ("Fractions", "Decimals", "Long division") for n in range(15)],
+        [f"{first} {last}-Kowalevskaya" for first in FIRST for last in LAST],
         [f"{first} {last}" for first in FIRST for last in LAST],
         [f"{chr(0x4E00 + n)}{chr(0x5B00 + n)}分数" for n in range(45)],
     ],
@@ -90,8 +92,11 @@ def test_every_node_of_a_figure_is_identifiable_and_no_word_is_split(names):
     if key:
         assert [line.split()[0] for line in key] == labels
         assert len({line.split(maxsplit=1)[1] for line in key}) == 45
-    else:
-        assert [label.split() for label in labels] == [name.split() for name in names]
+    else:  # Whole words of its own name.
+        assert all(
+            {*re.findall(r"\w+", label)} <= {*re.findall(r"\w+", name)}
+            for label, name in zip(labels, names, strict=True)
+        )
 
 
 @given(st.lists(st.text("ab 1", max_size=30), min_size=1, max_size=12), st.integers(5, 20))

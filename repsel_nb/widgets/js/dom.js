@@ -57,6 +57,8 @@ class Heading {
   }
 }
 
+const LIST_LAG_MS = 150;
+
 /** A list of items beside a picture, each with its colour, its size and perhaps buttons. */
 class Roster {
   /** `actions` has hover(node) and press(node, what). */
@@ -68,7 +70,17 @@ class Roster {
     this.element = make("div.repsel-roster", {}, this.title, this.list);
   }
 
-  show({ title, items, rest }) {
+  /** While a slider moves, the picture goes first and the list follows a few times a second. */
+  show(roster) {
+    const isFirst = !this.roster;
+    this.roster = roster;
+    if (isFirst) return this.fill();
+    this.timer ??= setTimeout(() => this.fill(), LIST_LAG_MS);
+  }
+
+  fill() {
+    const { title, items, rest } = this.roster;
+    this.timer = null;
     const focused = this.list.contains(document.activeElement) && document.activeElement.dataset.id;
     this.title.textContent = this.list.ariaLabel = title;
     const isGallery = items.some((item) => item.image && !item.text);

@@ -1,8 +1,6 @@
 // The points in the colours of their representatives: hover, click, drag and zoom.
 
 const THUMBNAIL = 30;
-// Beyond this many, points are small squares, which are several times quicker to fill.
-const MAX_ROUND_POINTS = 12000;
 
 class Points extends ClusterPicture {
   /** `actions` has hover(point), choose(point) and move(xy). */
@@ -12,6 +10,7 @@ class Points extends ClusterPicture {
       help: "Enter keeps or bans, and Shift with an arrow moves.",
     });
     this.images = new Map();
+    this.dots = new Dots();
   }
 
   /** While points are being moved, the places here are newer than the kernel's. */
@@ -105,59 +104,30 @@ class Points extends ClusterPicture {
     for (let point = labels.length; point < this.xy.length / 2; point++) {
       context.strokeRect(this.pixels[2 * point] - 4, this.pixels[2 * point + 1] - 4, 8, 8);
     }
-    this.paintTargets(context, labels.keys(), this.frame.has_spokes, 0.82);
+    this.paintTargets(context, Array.from(labels.keys()), 0.82);
     Object.assign(context, { globalAlpha: 1, fillStyle: theme.faint, font: `10px ${theme.font}` });
     context.fillText(this.stage.caption, 8, height - 7);
   }
 
-  paintTargets(context, points, hasSpokes, opacity) {
-    const {
-      pixels,
-      frame: { labels },
-      surface: { width, height },
-    } = this;
-    const usual = this.frame.radii[0];
-    const growth = Math.min(Math.max(this.camera.zoom, 1) ** 0.5, 4.5 / usual);
-    const isRound = labels.length <= MAX_ROUND_POINTS || usual * growth > 2;
-    const byColor = new Map();
-    const isTaken = isRound ? null : new Uint8Array(Math.ceil(width) * Math.ceil(height));
-    for (const point of points) {
-      const x = pixels[2 * point];
-      const y = pixels[2 * point + 1];
-      const isSeen = x >= 0 && y >= 0 && x < width && y < height;
-      if (!isSeen && !hasSpokes) continue;
-      // In a crowd, a second point on one pixel would add nothing.
-      const isPlain = isTaken && isSeen && this.stage.radii[point] <= usual + 0.01;
-      if (isPlain && isTaken[(y | 0) * Math.ceil(width) + (x | 0)]++) continue;
-      const color = this.colorOf(point, labels[point]);
-      if (!byColor.has(color)) byColor.set(color, []);
-      byColor.get(color).push(point);
-    }
-    for (const [color, alike] of hasSpokes ? byColor : []) {
-      Object.assign(context, { strokeStyle: color, globalAlpha: 0.3, lineWidth: 1 });
-      for (const point of alike) {
-        if (labels[point] >= 0)
-          line(context, placeOf(pixels, point), placeOf(pixels, this.heads[labels[point]]));
-      }
-    }
-    for (const [color, alike] of byColor) {
-      Object.assign(context, { fillStyle: color, globalAlpha: opacity });
-      for (const point of alike) {
-        const x = pixels[2 * point];
-        const y = pixels[2 * point + 1];
-        const radius = this.stage.radii[point] * growth;
-        if (labels[point] < 0) {
-          this.paintCross(context, [x, y], radius, this.surface.theme.faint);
-        } else if (isRound || radius > 2) {
-          context.beginPath();
-          context.arc(x, y, radius, 0, TURN);
-          context.fill();
-        } else {
-          context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
-        }
-      }
+  paintTargets(context, points, opacity) {
+    const { pixels, stage } = this;
+    const { labels, has_spokes, radii } = this.frame;
+    const growth = Math.min(Math.max(this.camera.zoom, 1) ** 0.5, 4.5 / radii[0]);
+    const served = points.filter((point) => labels[point] >= 0);
+    Object.assign(context, { globalAlpha: 0.3, lineWidth: 1 });
+    for (const point of has_spokes ? served : []) {
+      context.strokeStyle = this.colorOf(point, labels[point]);
+      line(context, placeOf(pixels, point), placeOf(pixels, this.heads[labels[point]]));
     }
     context.globalAlpha = 1;
+    this.dots.paint(context, (disc) => {
+      for (const at of served) {
+        const color = this.colorOf(at, labels[at]);
+        disc(pixels[2 * at], pixels[2 * at + 1], stage.radii[at] * growth, color, opacity);
+      }
+    });
+    for (const at of points.filter((point) => labels[point] < 0))
+      this.paintCross(context, placeOf(pixels, at), radii[0] * growth, this.surface.theme.faint);
   }
 
   paintCross(context, [x, y], size, color) {
@@ -166,21 +136,31 @@ class Points extends ClusterPicture {
     line(context, [x - size, y + size], [x + size, y - size]);
   }
 
+  /** Returns the radius of each, by its point. */
+  paintRepresentatives(context, clusters) {
+    const radius = this.frame.radii[1];
+    const rim = clamp(radius / 4.5, 0.5, 1.75);
+    const radii = new Map(clusters.map((cluster) => [this.heads[cluster], radius]));
+    const isPictured = (cluster) => this.thumbnails[cluster]?.naturalWidth;
+    this.dots.paint(context, (disc) => {
+      for (const cluster of clusters.filter((cluster) => !isPictured(cluster))) {
+        const [x, y] = placeOf(this.seats, cluster);
+        disc(x, y, radius + rim / 2, this.surface.theme.ink);
+        disc(x, y, radius - rim / 2, this.colorOf(this.heads[cluster], cluster));
+      }
+    });
+    for (const cluster of clusters.filter(isPictured))
+      radii.set(this.heads[cluster], this.paintThumbnail(context, cluster));
+    return radii;
+  }
+
   /** Returns its radius. */
-  paintRepresentative(context, cluster) {
+  paintThumbnail(context, cluster) {
     const { theme } = this.surface;
     const [x, y] = placeOf(this.seats, cluster);
     const image = this.thumbnails[cluster];
     context.fillStyle = this.colorOf(this.heads[cluster], cluster);
     context.beginPath();
-    if (!image?.naturalWidth) {
-      const radius = this.frame.radii[1];
-      context.arc(x, y, radius, 0, TURN);
-      Object.assign(context, { strokeStyle: theme.ink, lineWidth: clamp(radius / 4.5, 0.5, 1.75) });
-      context.fill();
-      context.stroke();
-      return radius;
-    }
     const [wide, tall] = this.thumbnailSize;
     const scale = Math.min(wide / image.naturalWidth, tall / image.naturalHeight);
     const [width, height] = [scale * image.naturalWidth, scale * image.naturalHeight];
@@ -210,9 +190,7 @@ class Points extends ClusterPicture {
       line(context, placeOf(pixels, this.heads[own]), placeOf(this.seats, own));
     const seat = (at) =>
       radii.has(at) ? placeOf(this.seats, this.heads.indexOf(at)) : placeOf(pixels, at);
-    const radii = new Map(
-      this.heads.map((at, own) => [at, this.paintRepresentative(context, own)]),
-    );
+    const radii = this.paintRepresentatives(context, [...this.heads.keys()]);
     const around = (at) => (radii.get(at) ?? frame.radii[0]) + 3;
     const [kept, banned] = [frame.keep, frame.ban].map((rows) =>
       Array.from(rows, (row) => this.stage.first_row + row),
@@ -226,10 +204,10 @@ class Points extends ClusterPicture {
 
     if (cluster >= 0 && !this.isDragging) {
       veil(context, this.surface);
-      this.paintTargets(context, this.membersOf(cluster), frame.has_spokes, 1);
+      this.paintTargets(context, this.membersOf(cluster), 1);
       Object.assign(context, { strokeStyle: theme.ink, lineWidth: 1.5 });
       line(context, seat(point), seat(this.heads[cluster]));
-      this.paintRepresentative(context, cluster);
+      this.paintRepresentatives(context, [cluster]);
     }
     if (point !== null) ring(context, seat(point), around(point), theme.ink);
     this.explain(this.isDragging ? null : seat);
