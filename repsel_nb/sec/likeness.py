@@ -30,13 +30,17 @@ _DECIMALS = 7
 
 
 class _Answers:
-    """The answers less each question's mean, and each learner's level: the mean of those."""
+    """What both kinds share: totals and matrices of numbers that are given per answer."""
 
     def __init__(self, responses: Responses, axis: int) -> None:
         self._responses, self._axis = responses, axis
-        self.centred = responses.signs - self._mean(1, responses.signs)[responses.columns]
-        self.levels = self._mean(0, self.centred)
         self.counts = self.total(axis, None)
+
+    def centred(self) -> tuple[np.ndarray, np.ndarray]:
+        """The answers less their question's mean, and each learner's level: the mean of those."""
+        responses = self._responses
+        centred = responses.signs - self._mean(1, responses.signs)[responses.columns]
+        return centred, self._mean(0, centred)
 
     def total(self, axis: int, values: np.ndarray | None) -> np.ndarray:
         responses = self._responses
@@ -51,7 +55,7 @@ class _Answers:
         places, shape = (responses.rows, responses.columns)[::step], responses.shape[::step]
         if is_mostly_blank(responses):
             return sparse.csr_array((values, places), shape=shape)
-        matrix = np.zeros(shape)
+        matrix = np.zeros(shape, values.dtype)
         matrix[places] = values
         return matrix
 
@@ -65,9 +69,10 @@ class Questions(_Answers):
 
     def __init__(self, responses: Responses) -> None:
         super().__init__(responses, 1)
-        level = self.levels[responses.rows]
-        slopes = self.total(1, level * self.centred) / np.maximum(self.total(1, level**2), 1e-12)
-        own_part = self.centred - ABILITY_REMOVED * slopes[responses.columns] * level
+        centred, levels = self.centred()
+        level = levels[responses.rows]
+        slopes = self.total(1, level * centred) / np.maximum(self.total(1, level**2), 1e-12)
+        own_part = centred - ABILITY_REMOVED * slopes[responses.columns] * level
         self._values, self._squares = self.by_item(own_part), self.by_item(own_part**2)
         self._observed = self.by_item(np.ones(len(own_part)))
 
@@ -104,13 +109,17 @@ class Learners(_Answers):
     def __init__(self, responses: Responses) -> None:
         super().__init__(responses, 0)
         n_questions = responses.shape[1]
-        rest = self.centred - self.levels[responses.rows]
+        centred, levels = self.centred()
+        rest = centred - levels[responses.rows]
         patterns = _clear_components(self.by_item(rest), float(rest @ rest))
-        self._profiles = np.column_stack([np.sqrt(n_questions) * self.levels, patterns])
-        self._signs = self.by_item(responses.signs)
+        self._profiles = np.column_stack([np.sqrt(n_questions) * levels, patterns])
+        self._signs = self.by_item(responses.signs.astype(np.float32))  # Exact, for ±1.
         # What blanks leave unknown of a level and of the rest, so that nobody is chosen for them.
         self._doubts = n_questions / (self.counts + _TIE_BREAK) - 1
         self._doubts += _BLANK_COST * (n_questions - self.counts)
+        # Few answers count for less. Very many do not count for more, or their owner would get a
+        # group alone.
+        self._weights = np.minimum(self.counts / max(np.median(self.counts), 1), 1)
 
     def _distances(self, candidates: np.ndarray, targets: np.ndarray) -> np.ndarray:
         unequal = self.counts[targets] - _dense(self._signs[candidates] @ self._signs[targets].T)
@@ -119,7 +128,7 @@ class Learners(_Answers):
 
     def costs(self, candidates: np.ndarray, targets: np.ndarray) -> np.ndarray:
         costs = self._distances(candidates, targets) + self._doubts[candidates, None]
-        return (costs * (self.counts[targets] / self.counts.max(initial=1))).round(_DECIMALS)
+        return (costs * self._weights[targets]).round(_DECIMALS)
 
     def labels(self, chosen: np.ndarray) -> np.ndarray:
         """The chosen one with the nearest profile, or -1 for a learner with no answer."""

@@ -4,6 +4,7 @@ swaps. This is not a problem for `select`: the questions predict together, not o
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.linalg.blas import dger
 
 from ..inputs.constraints import Constraints
 
@@ -50,7 +51,7 @@ class _Regression:
     def toggle(self, question: int) -> None:
         matrix, sign = self._matrix, -1 if self.is_used[question] else 1
         row, pivot = matrix[question].copy(), matrix[question, question]
-        matrix -= np.outer(row / pivot, row)
+        dger(-1 / pivot, row, row, a=matrix.T, overwrite_a=True)  # Less row rowᵀ / pivot, in place.
         matrix[question] = matrix[:, question] = sign * row / pivot
         matrix[question, question] = -1 / pivot
         self.is_used[question] ^= True
