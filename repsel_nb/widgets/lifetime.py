@@ -40,7 +40,7 @@ def release_unseen() -> None:
 
 
 def _after_cell(result: Any) -> None:
-    _note_run(result.info.cell_id)
+    _note_run(result and result.info.cell_id)  # There is no result if the cell could not start.
     release_unseen()
 
 

@@ -61,7 +61,7 @@ class LinkedViews(Pictured):
         return figure
 
     def close(self) -> None:
-        if self.comm is not None:
+        if self._is_open:
             self.explorer.close()
         super().close()
 

@@ -41,6 +41,8 @@ class Pictured(Box):
     Once closed it still answers Python, and it opens again if it is displayed.
     """
 
+    _is_open = False
+
     def __init__(self) -> None:
         super().__init__(_dom_classes=["repsel"])
 
@@ -49,7 +51,8 @@ class Pictured(Box):
         raise NotImplementedError
 
     def open(self) -> None:
-        if self.comm is None:
+        if not self._is_open:
+            self._is_open = True
             self.__dict__.pop("_repr_mimebundle_", None)  # `close` has hidden it.
             self.layout.open()
             self.children = self._build()
@@ -57,7 +60,8 @@ class Pictured(Box):
         super().open()
 
     def close(self) -> None:
-        if self.comm is not None:
+        if self._is_open:
+            self._is_open = False
             super().close()
             for part in _parts(self):
                 part.close()
