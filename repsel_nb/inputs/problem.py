@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..costs.base import Costs
 from ..costs.lists import Lists
+from ..costs.radius import limited, reach_of
 from ..costs.storage import quickest
-from .numbers import listing
+from .numbers import checked_number, listing
 from .options import per_item, row_mask
+from .quotas import read_quotas
 from .source import MetricLike, Source, read_source
 
 
@@ -25,12 +28,14 @@ class Problem:
     Attributes
     ----------
     source : the data as it was given
-    costs : the same dissimilarities, in the form that is quickest to solve with
+    costs : the same dissimilarities, in the form that is quickest to solve with, and forbidden
+        beyond `within`
     options : the keyword arguments, as they were given
     weights, outlier_costs, floor : (targets,)
     best_row : (targets,) the cheapest permitted row, −1 if there is none
     row_costs, kept, banned : (rows,)
     incomplete : (rows,) those that are banned only for their blanks
+    quotas : None without any
     """
 
     def __init__(
@@ -43,6 +48,11 @@ class Problem:
         keep: Any = None,
         ban: Any = None,
         outlier_cost: Any = None,
+        within: float | None = None,
+        groups: Any = None,
+        at_least: Any = None,
+        at_most: Any = None,
+        may_leave_out: bool = False,
     ) -> None:
         self.source = source
         self.options = {
@@ -51,7 +61,12 @@ class Problem:
             "keep": keep,
             "ban": ban,
             "outlier_cost": outlier_cost,
+            "within": within,
+            "groups": groups,
+            "at_least": at_least,
+            "at_most": at_most,
         }
+        self.within = None if within is None else checked_radius(within)
         self.n_rows, self.n_targets = source.costs.shape
         rows = self.n_rows, source.rows.index, source.rows.names
         targets = self.n_targets, source.targets.index, source.targets.names
@@ -78,13 +93,19 @@ class Problem:
         self.incomplete = source.incomplete_rows & ~self.kept & ~self.banned
         self.banned |= self.incomplete
         self.refuse_too_few_complete(1)
-        self.costs = quickest(source.costs) if costs is None else costs
-        source.refuse_invalid(self.costs)
-        self.floor, self.best_row = self._find_floor()
+        self.quotas = read_quotas(source, groups, at_least, at_most, self.kept, self.banned)
+        if costs is None:
+            costs = quickest(source.costs)
+            source.refuse_invalid(costs)
+            if self.within is not None:
+                costs = limited(costs, reach_of(self.within, source.costs))
+        self.costs = costs
+        self.floor, self.best_row = self._find_floor(may_leave_out)
 
     def with_options(self, **changes: Any) -> "Problem":
         """The same dissimilarities with other weights, kept or banned rows, and so on."""
-        return Problem(self.source, self.costs, **self.options | changes)
+        costs = None if "within" in changes else self.costs
+        return Problem(self.source, costs, **self.options | changes)
 
     def refuse_too_few_complete(self, k: int) -> None:
         n_permitted = np.count_nonzero(~self.banned)
@@ -94,6 +115,21 @@ class Problem:
                 '"nan_euclidean", a row with blanks would seem near to everything. Use '
                 'metric="gower", under which no row gains from its blanks.'
             )
+
+    def require_count(self, k: int) -> None:
+        self.refuse_too_few_complete(k)
+        if k > self.n_rows:
+            raise ValueError(f"k={k} asks for more rows than the {self.n_rows} there are.")
+        for mask, is_impossible, words in [
+            (self.banned, k > self.n_rows - self.banned.sum(), "left after banning"),
+            (self.kept, k < self.kept.sum(), "to keep:"),
+        ]:
+            if is_impossible:
+                count = self.kept.sum() if mask is self.kept else (~mask).sum()
+                names = listing(self.source.row_names(np.flatnonzero(mask)))
+                raise ValueError(f"k={k} is impossible with {count} rows {words} {names}.")
+        if self.quotas:
+            self.quotas.require_count(k)
 
     def loads(
         self, prices: Floats, *, squared: bool = False, weights: Any = None, rows: Any = None
@@ -131,7 +167,7 @@ class Problem:
         first = self.outlier_costs[0]
         return float(first) if (self.outlier_costs == first).all() else math.nan
 
-    def _find_floor(self) -> tuple[Floats, Ints]:
+    def _find_floor(self, may_leave_out: bool) -> tuple[Floats, Ints]:
         lowest, best_row = self.costs.survey.lowest.copy(), self.costs.survey.best_row.copy()
         orphans = np.flatnonzero(self.banned[best_row])
         if len(orphans):
@@ -139,7 +175,9 @@ class Problem:
             lowest[orphans], owner = self.costs.nearest_for(permitted, orphans)
             best_row[orphans] = np.append(permitted, -1)[owner]
         floor = np.minimum(lowest, self.outlier_costs)
-        unserved = np.flatnonzero(np.isinf(floor) & (self.weights > 0))
+        unserved = np.flatnonzero(np.isinf(floor) & (self.weights > 0) & (not may_leave_out))
+        if len(unserved) and self.within is not None:
+            raise out_of_reach(self.source, unserved, self.within, "give an outlier_cost")
         if len(unserved):
             raise ValueError(
                 f"No permitted row may represent these targets: "
@@ -147,6 +185,23 @@ class Problem:
                 "give an outlier_cost."
             )
         return np.where(np.isinf(floor), 0.0, floor), best_row
+
+
+def checked_radius(within: Any) -> float | None:
+    """None for +inf. It may be negative, as dissimilarities may."""
+    if isinstance(within, Real) and -math.inf < float(within) < 0:
+        return float(within)
+    if isinstance(within, Real) and float(within) == math.inf:
+        return None
+    return checked_number(within, "within", zero_allowed=True)
+
+
+def out_of_reach(source: Source, targets: Ints, within: float, otherwise: str) -> ValueError:
+    return ValueError(
+        f"No permitted row is within {within:g} {source.unit}".strip()
+        + f" of these targets: {listing(source.target_names(targets))}. Raise within, lift a "
+        f"ban, or {otherwise}."
+    )
 
 
 def read_problem(
@@ -162,6 +217,6 @@ def read_problem(
 
     `set_aside` holds other arguments that may name a column, such as `groups` and `texts`.
     """
-    named = [*set_aside, *(options.get(name) for name in ("weights", "row_costs", "outlier_cost"))]
+    named = [*set_aside, *map(options.get, ("weights", "row_costs", "outlier_cost", "groups"))]
     source = read_source(data, metric, features=features, candidates=candidates, set_aside=named)
     return Problem(source, **options)

@@ -1,4 +1,4 @@
-"""The entry points: `select`, `lambda_path` and `thresholds`."""
+"""The entry points: `select`, `cover`, the two paths and `thresholds`."""
 
 import math
 from typing import Any
@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..inputs.numbers import as_numbers, checked_number
+from ..inputs.problem import checked_radius, read_problem
 from ..inputs.source import MetricLike
 from ..solvers import Budget
+from .counts import KPath, checked_counts, solve_counts
+from .covers import solve_cover
 from .extremes import is_large, lam_range
 from .path import LambdaPath
 from .request import Request
@@ -34,6 +37,10 @@ def select(
     keep: Any = None,
     ban: Any = None,
     outlier_cost: Any = None,
+    within: float | None = None,
+    groups: Any = None,
+    at_least: Any = None,
+    at_most: Any = None,
     tol: float | None = None,
     time_limit: float | None = None,
     solver: str = "auto",
@@ -78,11 +85,16 @@ def select(
         A weight of w counts that target w times. Like `row_costs` and `outlier_cost`, it may be
         the name of a column, which is then not compared unless `features` lists it.
     row_costs : per row
-        Row i's penalty is `lam * row_costs[i]`. Not with `k`.
+        Row i's penalty is `lam * row_costs[i]`. With `k`, it adds `row_costs[i]` itself.
     keep, ban : labels (for pandas data), positions, or a boolean mask
         Rows that are always, or never, chosen.
     outlier_cost : scalar or per target
         A target may pay this and have no representative.
+    within : float
+        Pairs with a greater dissimilarity are forbidden. See also `cover`.
+    groups, at_least, at_most
+        Quotas, with `k` or `hard=True`. `groups` has a label per row, or names a column. A quota
+        is a number of rows for every group, or a mapping for some. Kept rows count.
     tol : float
         The gap to reach: by default 1e-6 for program (4) and 1e-4 for 0/1 programs, where 0 asks
         for a proof.
@@ -122,6 +134,10 @@ def select(
         keep=keep,
         ban=ban,
         outlier_cost=outlier_cost,
+        within=within,
+        groups=groups,
+        at_least=at_least,
+        at_most=at_most,
     )
     return warned(session.answer(request, budget), request)
 
@@ -140,6 +156,10 @@ def lambda_path(
     keep: Any = None,
     ban: Any = None,
     outlier_cost: Any = None,
+    within: float | None = None,
+    groups: Any = None,
+    at_least: Any = None,
+    at_most: Any = None,
     tol: float | None = None,
     time_limit: float | None = None,
     solver: str = "auto",
@@ -181,11 +201,160 @@ def lambda_path(
         keep=keep,
         ban=ban,
         outlier_cost=outlier_cost,
+        within=within,
+        groups=groups,
+        at_least=at_least,
+        at_most=at_most,
     )
     if lams is None:
         count = COUNT_IF_LARGE if is_large(session.problem) else DEFAULT_COUNT
         lams = np.geomspace(*lam_range(session, math.inf if hard else q), count)
     path = LambdaPath(session, request, lams)
+    warned(max(path.selections, key=lambda selection: selection.gap), request)
+    return path
+
+
+def cover(
+    data: Any,
+    *,
+    within: float | None = None,
+    k: int | None = None,
+    metric: MetricLike = None,
+    features: Any = None,
+    candidates: Any = None,
+    weights: Any = None,
+    row_costs: Any = None,
+    keep: Any = None,
+    ban: Any = None,
+    tol: float | None = None,
+    time_limit: float | None = None,
+) -> Selection:
+    """Choose rows so that targets have one nearby, with a proof of how good they are.
+
+    ================  ==========================================  ===========================
+    Given             The answer                                  `objective`
+    ================  ==========================================  ===========================
+    `within`          the fewest rows that reach every target     their count, or total cost
+    `within` and `k`  the k rows that reach the most weight       the weight left out
+    `k`               the k rows with the nearest farthest target that radius
+    ================  ==========================================  ===========================
+
+    These are the set-cover, maximal-covering and p-centre problems. Among equally good covers,
+    one with a low total dissimilarity is preferred.
+
+    Parameters
+    ----------
+    within : float
+        A row reaches the targets whose dissimilarity is at most this.
+    weights : per target
+        A target of weight 0 need not be reached.
+    row_costs : per row
+        Without `k`: find the cheapest rows instead of the fewest.
+
+    The other arguments are those of `select`.
+
+    Returns
+    -------
+    Selection
+        Each target has the label of its nearest chosen row, or −1 beyond `within`.
+
+    Examples
+    --------
+    >>> import repsel_nb as rs
+    >>> rs.cover([0, 1, 2, 10, 11, 12], metric="euclidean", within=1)
+    2 representatives for 6 targets: proved optimal
+    Fewest rows within 1 of every target: 2
+    Representatives: 1, 4
+    >>> rs.cover([0, 1, 2, 10, 11, 12], metric="euclidean", k=1).objective
+    10.0
+    """
+    request, clock = Request(k=k, hard=True, tol=tol, time_limit=time_limit), Budget(time_limit)
+    if within is None and k is None:
+        raise ValueError(
+            "Give within for the fewest rows that reach every target, k for the smallest radius, "
+            "or both for the most weight within reach."
+        )
+    if k is not None and row_costs is not None:
+        raise ValueError(
+            "In cover, row_costs go with within alone: with k, the objective is a weight or a "
+            "radius. For k rows that pay their costs, use select with k, within and row_costs."
+        )
+    if within is not None and (within := checked_radius(within)) is None:
+        raise ValueError(
+            "within must be finite. Leave it out, and give k, for the smallest radius."
+        )
+    problem = read_problem(
+        data,
+        metric,
+        features=features,
+        candidates=candidates,
+        weights=weights,
+        row_costs=row_costs,
+        keep=keep,
+        ban=ban,
+        may_leave_out=within is not None,  # `solve_cover` judges who is out of reach.
+    )
+    if request.k is not None:
+        problem.require_count(request.k)
+    return warned(solve_cover(problem, within, request, clock), request)
+
+
+def k_path(
+    data: Any,
+    *,
+    ks: Any = None,
+    metric: MetricLike = None,
+    features: Any = None,
+    candidates: Any = None,
+    weights: Any = None,
+    row_costs: Any = None,
+    keep: Any = None,
+    ban: Any = None,
+    outlier_cost: Any = None,
+    within: float | None = None,
+    groups: Any = None,
+    at_least: Any = None,
+    at_most: Any = None,
+    tol: float | None = None,
+    time_limit: float | None = None,
+    solver: str = "auto",
+) -> KPath:
+    """Select exactly k rows for many k, and suggest how many to take.
+
+    Parameters
+    ----------
+    ks : sequence of counts, optional
+        By default 1 to 30, without those that the rows, `keep`, `within` or quotas rule out.
+    time_limit : float
+        Seconds for the whole path.
+
+    The other arguments are those of `select`.
+
+    Examples
+    --------
+    >>> import repsel_nb as rs
+    >>> rs.k_path([0, 1, 2, 10, 11, 12], metric="euclidean")
+    Path of k from 1 to 6: 2 suggested
+    That is the best count if a representative has to save between 1 and 26.
+    """
+    request = Request(hard=True, tol=tol, time_limit=time_limit, solver=solver)
+    ks, clock = None if ks is None else checked_counts(ks), Budget(time_limit)
+    session = Session.of(
+        data,
+        metric,
+        features=features,
+        candidates=candidates,
+        weights=weights,
+        row_costs=row_costs,
+        keep=keep,
+        ban=ban,
+        outlier_cost=outlier_cost,
+        within=within,
+        groups=groups,
+        at_least=at_least,
+        at_most=at_most,
+    )
+    path = solve_counts(session, request, ks, clock)
     warned(max(path.selections, key=lambda selection: selection.gap), request)
     return path
 

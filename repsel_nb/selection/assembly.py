@@ -1,16 +1,18 @@
 """From a solver's answer to a `Selection`: kept rows, labels, Z and the figures in D's units."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ..arrays import Floats, Ints
+from ..costs.radius import reach_of
 from ..inputs.problem import Problem
 from ..solvers import Answer, Certificate
 from ..solvers.program import NEGLIGIBLE_MASS, row_norms
 from .request import Request
-from .result import Selection
+from .result import Question, Selection
 
 
 def assemble(answer: Answer, certificate: Certificate, request: Request) -> Selection:
@@ -31,7 +33,8 @@ def assemble(answer: Answer, certificate: Certificate, request: Request) -> Sele
         mass[mass < NEGLIGIBLE_MASS] = 0.0
     counted = (server >= 0) & (mass > 0) & (weights > 0)
     in_use = [server[counted], kept, answer.rows if answer.Z is not None else kept]
-    chosen = rows if request.k is not None else np.unique(np.concatenate(in_use))
+    is_counted = request.k is not None or problem.quotas is not None
+    chosen = rows if is_counted else np.unique(np.concatenate(in_use))
     if answer.Z is not None or not np.array_equal(chosen, rows):
         labels, paid = _label(problem, chosen)
     # A target of no weight had no say, and goes to its cheapest representative.
@@ -42,7 +45,9 @@ def assemble(answer: Answer, certificate: Certificate, request: Request) -> Sele
 
     is_flat = problem.kept & (not program.squared)  # These pay λ · row cost whatever Z is.
     norms = np.where(is_flat, 1.0, row_norms(Z, weights, program.squared))
-    penalty = 0.0 if request.k is not None else float(problem.row_costs @ norms)
+    if is_counted:  # A row pays although no target may need it.
+        norms[chosen] = 1.0
+    penalty = float(problem.row_costs @ norms) if program.lam or request.k is None else 0.0
     value = float(cost + program.lam * penalty)
     if not math.isfinite(problem.total_floor + value):
         raise ValueError(
@@ -64,10 +69,54 @@ def assemble(answer: Answer, certificate: Certificate, request: Request) -> Sele
         hard=request.is_binary,
         penalty=penalty,
         dissimilarities=paid,
-        source=problem.source,
-        weights=weights,
-        outlier_cost=problem.common_outlier_cost,
+        within=problem.within,
+        **_options(problem, chosen),
     )
+
+
+def covering_selection(
+    problem: Problem, rows: Ints, question: Question, within: float | None,
+    figures: tuple[float, float, float], request: Request,
+) -> Selection:  # fmt: skip
+    """From a cover's rows beside the kept ones, and its value, bound and floor."""
+    value, bound, floor = figures
+    rows = np.union1d(rows, np.flatnonzero(problem.kept))
+    rows = rows if request.k is None else _filled_up(problem, rows, request.k)
+    labels, paid = _label(problem, rows)
+    if within is not None:
+        labels[paid > reach_of(within, problem.source.costs)] = -1
+    served = np.flatnonzero(labels >= 0)
+    gap = (value - bound) / (value - floor) if bound < value > floor else 0.0
+    return Selection(
+        representatives=rows,
+        labels=labels,
+        Z=sparse.csr_array(
+            (np.ones(len(served)), (rows[labels[served]], served)), shape=problem.costs.shape
+        ),
+        objective=value,
+        lower_bound=bound if gap else value,
+        gap=gap,
+        converged=gap <= request.goal,
+        lam=None,
+        q=math.inf,
+        hard=True,
+        penalty=value if question == "fewest" else 0.0,
+        dissimilarities=paid,
+        within=within,
+        question=question,
+        **_options(problem, rows),
+    )
+
+
+def _options(problem: Problem, chosen: Ints) -> dict[str, Any]:
+    quotas = problem.quotas
+    return {
+        "source": problem.source,
+        "weights": problem.weights,
+        "outlier_cost": problem.common_outlier_cost,
+        "is_kept": problem.kept[chosen],
+        "groups": quotas.names[quotas.codes[chosen]].tolist() if quotas else None,
+    }
 
 
 def _label(problem: Problem, rows: Ints) -> tuple[Ints, Floats]:

@@ -1,12 +1,14 @@
 """What `select` returns."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask
+from ..costs.radius import reach_of
 from ..inputs.items import caption
 from ..inputs.numbers import is_pandas, plain
 from ..inputs.options import per_item
@@ -17,6 +19,8 @@ from .notes import notes_on_reading
 from .request import CONVEX_TOL
 
 MAX_NAMES, MAX_LETTERS = 12, 60
+# What the objective is: that of `select`, or of one of the three forms of `cover`.
+Question = Literal["total", "fewest", "most", "radius"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,11 +37,13 @@ class Selection:
     chosen : DataFrame, Series, array or list
         The items themselves, in the form in which they were given; for a matrix, `names`.
     labels : ndarray of shape (targets,)
-        The position in `representatives` of each target's cheapest one; −1 for an outlier.
+        The position in `representatives` of each target's cheapest one; −1 for an outlier, or
+        beyond `within`.
     Z : scipy.sparse.csr_array of shape (rows, targets)
         z_ij is the share of target j that row i represents. An outlier's column sums below 1.
     objective : float
-        The value of `Z`, in the units of the dissimilarities.
+        The value of `Z`, in the units of the dissimilarities. For `cover`, the count or the total
+        of `row_costs`, the weight left out, or the radius.
     lower_bound : float
         No solution of the same program has a smaller objective.
     gap : float
@@ -46,13 +52,19 @@ class Selection:
     converged : bool
         Whether the gap is within `tol`.
     lam : float or None
-        The λ that was used; None with `k`.
+        The λ that was used; None with `k`, and for `cover`.
     q, hard : float, bool
         The norm, and whether the program was 0/1.
     penalty : float
         Σ_i row_costs_i ‖z_i‖, the part of the objective that λ multiplies.
     dissimilarities : ndarray of shape (targets,)
         Each target's cost under `labels`.
+    is_kept : ndarray of shape (count,)
+        Per representative, whether `keep` named it.
+    groups : list or None
+        Under quotas, each representative's group.
+    within, radius : float or None
+        The radius that was given; and that, or the smallest that `cover` found.
     """
 
     representatives: Ints
@@ -70,6 +82,14 @@ class Selection:
     source: Source
     weights: Floats
     outlier_cost: float  # NaN unless all targets share one
+    is_kept: Mask
+    groups: list[Any] | None
+    within: float | None
+    question: Question = "total"
+
+    @property
+    def radius(self) -> float | None:
+        return self.objective if self.question == "radius" else self.within
 
     @property
     def names(self) -> list[Any]:
@@ -110,7 +130,10 @@ class Selection:
                 "Each target had its own outlier_cost, so new targets need theirs: pass "
                 "outlier_cost to predict, as one for each, one for all, or math.inf for none."
             )
-        cheapest, labels = nearest_checked(self.source.costs_for_new(new), self.representatives)
+        costs = self.source.costs_for_new(new)
+        cheapest, labels = nearest_checked(costs, self.representatives)
+        if self.within is not None:
+            labels[cheapest > reach_of(self.within, costs)] = -1
         index = None
         if is_pandas(new, "DataFrame"):
             index = new.index if self.source.reader else new.columns
@@ -149,7 +172,7 @@ class Selection:
         }
         traits = traits_of(self.source, self.labels, self.weights, count)
         index = _named_index(self.source.rows.shown_at(self.representatives))
-        return pd.DataFrame(columns | traits, index)
+        return pd.DataFrame(self._origins() | columns | traits, index)
 
     def to_frame(self, per: str = "target") -> Any:
         """A DataFrame with one row per "target", or per "representative".
@@ -160,7 +183,7 @@ class Selection:
 
         if per == "representative":
             weights, means = self._cluster_means()
-            columns = {"position": self.representatives, "size": self.sizes}
+            columns = {"position": self.representatives, **self._origins(), "size": self.sizes}
             columns |= {"weight": weights} if (self.weights != 1).any() else {}
             return pd.DataFrame(columns | {"mean_dissimilarity": means}, _named_index(self.names))
         if per != "target":
@@ -172,20 +195,28 @@ class Selection:
         )
         if self.source.same_items:
             frame["is_representative"] = np.isin(np.arange(len(frame)), self.representatives)
+        if self.is_kept.any():
+            frame["representative_is_kept"] = np.append(self.is_kept, False)[self.labels]
         return frame.infer_objects()
 
     def __repr__(self) -> str:
-        items = self.source.rows.shown_at(self.representatives[:MAX_NAMES])
-        shown = ", ".join(map(_quoted, items))
-        shown += ", …" if len(self.representatives) > MAX_NAMES else ""
-        lines = self._summary(with_mean=bool(self.source.unit))
-        return "\n".join([*lines, f"Representatives: {shown or 'none'}"])
+        lines, rows = self._summary(with_mean=bool(self.source.unit)), self.representatives
+        lists = {"Kept": rows[self.is_kept], "New": rows[~self.is_kept]}
+        for heading, some in (lists if self.is_kept.any() else {"Representatives": rows}).items():
+            shown = ", ".join(map(_quoted, self.source.rows.shown_at(some[:MAX_NAMES])))
+            lines.append(f"{heading}: {shown or 'none'}{', …' * (len(some) > MAX_NAMES)}")
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         table = self.to_frame("representative")
         captions = self.source.row_captions(self.representatives)
         table.index = _named_index([shortened(text, MAX_LETTERS) for text in captions])
         return summary_html(self._summary(with_mean=True), table)
+
+    def _origins(self) -> dict[str, Any]:
+        """The columns that say why a representative had to be one."""
+        columns: dict[str, Any] = {"kept": self.is_kept} if self.is_kept.any() else {}
+        return columns if self.groups is None else columns | {"group": self.groups}
 
     def _cluster_means(self) -> tuple[Floats, Floats]:
         """Per representative, its targets' weight and their weighted mean dissimilarity."""
@@ -197,17 +228,16 @@ class Selection:
 
     def _summary(self, *, with_mean: bool) -> list[str]:
         count, outliers = len(self.representatives), np.count_nonzero(self.labels < 0)
-        if self.lam is None:
-            program = f"Exactly k={count}"
-        else:
-            form = "0/1 program" if self.hard else f"Convex program, q={self.q:g}"
-            program = f"{form}, lam={self.lam:.4g}"
-        targets = counted(len(self.labels), "target")
-        targets += f" with {counted(int(outliers), 'outlier')}" if outliers else ""
-        lines = [
-            f"{counted(count, 'representative')} for {targets}: {self.verdict}",
-            f"{program}, objective {self.objective:.5g}",
-        ]
+        rows, targets = counted(count, "representative"), counted(len(self.labels), "target")
+        if kept := int(self.is_kept.sum()):
+            rows += f" ({kept:,} kept, {count - kept:,} new)"
+        if outliers and self.question == "total":
+            targets += f" with {counted(int(outliers), 'outlier')}"
+        lines = [f"{rows} for {targets}: {self.verdict}", self._question_and_answer()]
+        if self.groups is not None:
+            sizes = Counter(self.groups).most_common()
+            shown = ", ".join(f"{size} of {_quoted(group)}" for group, size in sizes[:MAX_NAMES])
+            lines.append(f"By group: {shown or 'none'}{', …' * (len(sizes) > MAX_NAMES)}")
         served = (self.labels >= 0) & (self.weights > 0)
         if with_mean and served.any():
             mean = np.average(self.dissimilarities[served], weights=self.weights[served])
@@ -216,6 +246,28 @@ class Selection:
         if self.is_fractional:
             lines.append("Z is fractional: rows share targets. hard=True gives a 0/1 choice.")
         return lines + notes_on_reading(self.source, self.representatives)
+
+    def _question_and_answer(self) -> str:
+        count, value = len(self.representatives), f"{self.objective:,.6g}"
+        radius = f"{self.radius or 0:.6g} {self.source.unit}".strip()
+        at_least = f", and no less than {self.lower_bound:,.6g} is possible" if self.gap else ""
+        if self.question == "radius":
+            return f"Smallest radius for k={count}: {radius}{at_least}"
+        if self.question == "fewest" and self.objective == count:
+            return f"Fewest rows within {radius} of every target: {count:,}{at_least}"
+        if self.question == "fewest":
+            return f"Cheapest rows within {radius} of every target: cost {value}{at_least}"
+        if self.question == "most":
+            left = counted(int(np.count_nonzero(self.labels < 0)), "target")
+            share = percent(self.objective / self.weights.sum())
+            of = " of the weight" if np.ptp(self.weights) else ""
+            return f"Most within {radius} of k={count}: {left} left out, {share}{of}"
+        program = f"Exactly k={count}"
+        if self.lam is not None:
+            form = "0/1 program" if self.hard else f"Convex program, q={self.q:g}"
+            program = f"{form}, lam={self.lam:.4g}"
+        program += "" if self.within is None else f", within {radius}"
+        return f"{program}, objective {self.objective:.5g}"
 
 
 def _named_index(names: list[Any]) -> Any:

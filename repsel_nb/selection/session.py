@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..inputs.numbers import listing
 from ..inputs.problem import Problem, read_problem
 from ..inputs.source import MetricLike
 from ..reporting import warn
@@ -88,8 +87,11 @@ class Session:
         budget.is_default = request.tol is None and request.time_limit is None
         self.problem.costs.check_unchanged()
         if request.k is not None:
-            self._check_count(request.k)
-        lam = 0.0 if request.k is not None else self._lam(request)
+            self.problem.require_count(request.k)
+        if self.problem.quotas and not request.is_binary:
+            raise ValueError("Quotas count whole rows, so they need k or hard=True.")
+        # With k, row costs are in the units of the dissimilarities.
+        lam = float(self.problem.has_row_costs) if request.k is not None else self._lam(request)
         kind, size = (request.squared, request.is_binary, request.k is not None), request.k or lam
         with np.errstate(all="ignore"):
             program = Program(self.problem, lam, request.k, request.squared)
@@ -131,22 +133,6 @@ class Session:
         if kind not in self._default_lams:
             self._default_lams[kind] = self.scale.readable_lam(request.squared, count_at)
         return self._default_lams[kind]
-
-    def _check_count(self, k: int) -> None:
-        problem = self.problem
-        if problem.has_row_costs:
-            raise ValueError("row_costs cannot go with k, which has no penalty. Use lam instead.")
-        problem.refuse_too_few_complete(k)
-        if k > problem.n_rows:
-            raise ValueError(f"k={k} asks for more rows than the {problem.n_rows} there are.")
-        for mask, is_impossible, words in [
-            (problem.banned, k > problem.n_rows - problem.banned.sum(), "left after banning"),
-            (problem.kept, k < problem.kept.sum(), "to keep:"),
-        ]:
-            if is_impossible:
-                count = problem.kept.sum() if mask is problem.kept else (~mask).sum()
-                names = listing(problem.source.row_names(np.flatnonzero(mask)))
-                raise ValueError(f"k={k} is impossible with {count} rows {words} {names}.")
 
     def _recall(self, certificate: Certificate, kind: tuple[bool, ...], size: float) -> None:
         """Offer the answers and bounds of the nearest earlier solves on either side."""

@@ -6,6 +6,7 @@ Give target j a price u_j, between 0 and its fallback, and call
 
 the load of row i. A target pays at least its price less its savings, so the rows S cost at least
 Σ_j w_j u_j − Σ_{i ∈ S} (load_i − f_i). The least of this over all S is the Lagrangian bound.
+A count or quotas only change which S there are.
 
 It holds for any prices, so no heuristic can make it false. Nor can rounding: prices and opening
 costs count for less, and loads for more, by the most that their sums can be in error.
@@ -20,9 +21,12 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .program import Answer, Program
+from .quotas import Quotas
 
 # An answer is called optimal if none can be better by this share of its value.
 PRECISION = 1e-10
+# The most that the error of a computed floor may add to that share.
+FLOOR_PRECISION = 1e-8
 UNIT_ROUNDOFF, SMALLEST = math.ulp(1.0) / 2, math.ulp(0.0)
 CLOSED, FREE, OPEN = 0, 1, 2
 
@@ -59,7 +63,7 @@ class Certificate:
         self, program: Program, tol: float, is_binary: bool, threshold: int | None = None
     ) -> None:
         problem = program.problem
-        self.program, self.tol, self.is_binary, self._threshold = program, tol, is_binary, threshold
+        self.program, self.tol, self.is_binary, self.threshold = program, tol, is_binary, threshold
         self.answer, self.cap = Answer(np.empty(0, np.int64), math.inf, 0.0), program.cap
         self.prices, self.loads = np.zeros(problem.n_targets), np.zeros(problem.n_rows)
         self.priced_bound = self._bound = 0.0
@@ -68,7 +72,7 @@ class Certificate:
         summing = (problem.n_rows + problem.n_targets + 8) * UNIT_ROUNDOFF
         self._precision = max(PRECISION, 20 * summing)
         # A computed cost has an error of its own, which is relative to its floor too.
-        costs = problem.source.costs
+        costs = problem.costs
         self._error = summing + (0.0 if costs.is_exact else costs.resolution)
         self._floor = 0.0 if costs.is_exact else float(problem.weights @ np.abs(problem.floor))
 
@@ -95,8 +99,8 @@ class Certificate:
     @property
     def goal(self) -> float:
         """A bound this high ends the search."""
-        if self._threshold is not None:
-            return self._threshold + PRECISION if self.value > self._threshold else -math.inf
+        if self.threshold is not None:
+            return self.threshold + PRECISION if self.value > self.threshold else -math.inf
         return min(self.cutoff, self.goal_for(self.value))
 
     @property
@@ -133,8 +137,8 @@ class Certificate:
             return 0.0
         bound = 0.0
         if not program.squared:
-            bound = self._lagrangian(prices, loads, program.opening_costs, program.k).bound
-        if program.k < 0:
+            bound = self._at_root(prices, loads).bound
+        if program.k < 0 and not program.quotas:
             # Loads are convex in the prices, so dividing the prices divides them at least as much.
             overload = np.max(self._at_most(prices, loads) / program.opening_costs, initial=1.0)
             bound = max(bound, self._revenue(prices) / overload * (1 - self._error))
@@ -156,9 +160,8 @@ class Certificate:
 
     def root(self) -> Branch:
         """All solutions that can beat the incumbent. Reduced costs rule out the other rows."""
-        program = self.program
-        at = self._lagrangian(self.prices, self.loads, program.opening_costs, program.k)
-        rows = np.flatnonzero(program.is_choosable & ~(at.if_open >= self.cutoff))
+        at = self._at_root(self.prices, self.loads)
+        rows = np.flatnonzero(self.program.is_choosable & ~(at.if_open >= self.cutoff))
         return Branch(rows, np.full(len(rows), FREE, np.int8), self._bound)
 
     def tighten(self, branch: Branch, prices: Floats, loads: Floats) -> None:
@@ -170,17 +173,25 @@ class Certificate:
         opening_costs = self.program.opening_costs[branch.rows]
         k = self.program.k - int(is_open.sum()) if self.program.k >= 0 else -1
         paid = float(opening_costs @ is_open)
-        at = self._lagrangian(prices, loads[free], opening_costs[free], k, paid)
+        quotas = self.quotas_in(branch)
+        at = self._lagrangian(prices, loads[free], opening_costs[free], k, quotas, paid)
         if branch.bound < at.bound < math.inf:
             branch.bound, branch.margin = at.bound, at.margin
         if at.bound < self.cutoff:
             branch.status[free[at.if_open >= self.cutoff]] = CLOSED
             branch.status[free[at.if_closed >= self.cutoff]] = OPEN
 
+    def quotas_in(self, branch: Branch) -> Quotas | None:
+        """What the quotas ask of a branch's FREE rows."""
+        rows, status, quotas = branch.rows, branch.status, self.program.quotas
+        return quotas.among(rows[status == FREE], rows[status == OPEN]) if quotas else None
+
     def close_if_decided(self, branch: Branch) -> None:
         """Once a branch's only solution has been offered, nothing in it can beat the incumbent."""
-        is_open = branch.status == OPEN
-        if is_open.sum() == self.program.k or not (branch.status == FREE).any():
+        is_open, quotas = branch.status == OPEN, self.quotas_in(branch)
+        if quotas and not quotas.is_possible:
+            branch.bound = math.inf
+        elif is_open.sum() == self.program.k or not (branch.status == FREE).any():
             self.offer_rows(branch.rows[is_open])
             branch.bound = math.inf
 
@@ -206,12 +217,26 @@ class Certificate:
         self._check(bound, value)
         return value if value - bound <= self._resolvable(value) else bound
 
+    def _at_root(self, prices: Floats, loads: Floats) -> Lagrangian:
+        program = self.program
+        return self._lagrangian(prices, loads, program.opening_costs, program.k, program.quotas)
+
     def _lagrangian(
-        self, prices: Floats, loads: Floats, opening_costs: Floats, k: int, paid: float = 0.0
-    ) -> Lagrangian:
-        """Open every row of negative reduced cost, or if `k` is not negative, the lowest k."""
+        self, prices: Floats, loads: Floats, opening_costs: Floats, k: int, quotas: Quotas | None,
+        paid: float = 0.0,
+    ) -> Lagrangian:  # fmt: skip
+        """Open every row of negative reduced cost, the lowest k, or the lowest within quotas."""
         revenue = self._revenue(prices) + paid * (1 - self._error)
         reduced_costs = opening_costs * (1 - self._error) - self._at_most(prices, loads)
+        margin = self._error * (4 * revenue + self._floor)
+        if quotas:
+            is_open = quotas.cheapest(reduced_costs)
+            bound = float(revenue + reduced_costs[is_open].sum())
+            leaving, entering = quotas.exchanges(reduced_costs, is_open)
+            if_open = bound + np.where(is_open, 0.0, reduced_costs - leaving)
+            if_closed = bound + np.where(is_open, entering - reduced_costs, 0.0)
+            margin += 4 * self._error * opening_costs[is_open].sum()
+            return Lagrangian(bound, margin, if_open, if_closed)
         last_in = first_out = 0.0
         if 0 < k < len(loads):
             last_in, first_out = np.minimum(
@@ -220,7 +245,6 @@ class Certificate:
         if_closed = np.maximum(first_out - reduced_costs, 0.0)
         bound = float(revenue + k * first_out - if_closed.sum())
         if_open = np.maximum(reduced_costs - last_in, 0.0)
-        margin = self._error * (4 * revenue + self._floor)
         return Lagrangian(bound, margin, bound + if_open, bound + if_closed)
 
     def _revenue(self, prices: Floats) -> float:
@@ -237,7 +261,7 @@ class Certificate:
         return loads * (1 + self._error) + math.sqrt(lost)
 
     def _resolvable(self, value: float) -> float:
-        return self._precision * (value + self._floor)
+        return self._precision * value + min(4 * self._error * self._floor, FLOOR_PRECISION * value)
 
     def _raise_to(self, bound: float) -> None:
         """Where all values are whole numbers, so is the optimum."""
@@ -246,12 +270,65 @@ class Certificate:
         self._bound = max(self._bound, bound)
 
     def _check(self, bound: float, value: float) -> None:
-        if bound > value + self._resolvable(value):
+        if bound > value + self._resolvable(value) + 4 * self._error * self._floor:
             raise RuntimeError(
                 f"Internal error: the lower bound {bound!r} is above the value {value!r} of a "
                 "feasible answer. Unless the dissimilarities changed during the call, please "
                 "report this with the input."
             )
+
+
+class CoverCertificate:
+    """The best cover so far, and a lower bound that it takes from the certificates of parts.
+
+    The value is the cover's cost, or its radius. None is below `floor`, which needs no proof.
+    With `threshold`, it is enough to know whether the optimum is above that.
+    """
+
+    def __init__(self, tol: float, floor: float = 0.0, threshold: int | None = None) -> None:
+        self.tol, self.floor, self.threshold = tol, floor, threshold
+        self.rows, self.value, self._bound = np.empty(0, np.int64), math.inf, floor
+
+    @property
+    def bound(self) -> float:
+        is_proved = self.value - self._bound <= PRECISION * (self._bound - self.floor)
+        return self.value if is_proved else self._bound
+
+    @property
+    def gap(self) -> float:
+        return (
+            1 - (self.bound - self.floor) / (self.value - self.floor)
+            if self.bound < self.value
+            else 0.0
+        )
+
+    @property
+    def is_refuted(self) -> bool:
+        return self.threshold is not None and self.bound > self.threshold
+
+    @property
+    def is_met(self) -> bool:
+        if self.threshold is None:
+            return self.gap <= self.tol
+        return self.is_refuted or self.value <= self.threshold
+
+    def offer(self, rows: Ints, value: float) -> None:
+        if value < self.value:
+            self.rows, self.value = np.sort(rows), value
+
+    def offer_parts(self, paid: float, parts: Iterable[Certificate]) -> None:
+        """Beside rows that cost `paid`, every cover must cover these parts, which share no row."""
+        bounds = (part.reported_bound(part.value, 0.0) for part in parts)
+        self._bound = max(self._bound, math.fsum([paid, *bounds]))
+
+    def offer_relaxation(self, some_targets: "CoverCertificate") -> None:
+        """Covering all targets costs no less than covering some."""
+        self._bound = max(self._bound, some_targets.bound)
+
+    def offer_radius(self, decision: "CoverCertificate", next_cost: float) -> None:
+        """If some targets need too many rows within a radius, so they do up to their next cost."""
+        if decision.is_refuted:
+            self._bound = max(self._bound, next_cost)
 
 
 def _has_whole_values(program: Program) -> bool:

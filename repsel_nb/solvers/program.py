@@ -9,6 +9,7 @@ from scipy import sparse
 from ..arrays import Floats, Ints
 from ..costs.lists import Lists
 from ..inputs.problem import Problem
+from .quotas import Quotas
 
 # A column of Z that is this close to a sum of 1 is scaled to it.
 NEGLIGIBLE_MASS = 1e-9
@@ -35,13 +36,15 @@ class Program:
 
         minimise  Σ_j w_j (Σ_i d_ij z_ij + fallback_j · (1 − Σ_i z_ij)) + Σ_i f_i ‖z_i‖
 
-    or, given `k`, the first sum alone with at most `k` rows.
+    over all sets of rows, those of at most `k`, or those that `quotas` allow.
 
     Attributes
     ----------
-    opening_costs : (rows,) f_i = λ · row cost; 0 with `k`, and inf for a row not up for choice
+    opening_costs : (rows,) f_i = λ · row cost; inf for a row not up for choice
     free_rows : rows that serve at no further charge
     k : how many rows may be chosen beside the kept ones; negative if any number may
+    quotas : on the rows beside the kept ones, or None. `k` with row costs is a quota too, since
+        fewer rows cannot then be filled up for nothing.
     fallback : (targets,) what a target pays without a chosen row: as an outlier, or to a free row
     best_row : (targets,) the cheapest row up for choice, wherever `fallback` is above zero
     cap : (targets,) a finite price that no optimal solution has a target pay
@@ -56,9 +59,12 @@ class Program:
         largest = np.finfo(float).max / (8 * sum(problem.costs.shape))
         paid = problem.kept & (not squared)  # For q=2 a kept row still pays by its norm.
         opening_costs = np.where(paid, 0.0, np.minimum(lam * problem.row_costs, largest))
-        leader = _leaders(problem, opening_costs)
+        self.quotas = _quotas(problem, self.k)
+        # A quota may need a repeated row, or have no room for one that costs nothing.
+        is_counted = k is not None or self.quotas is not None
+        leader = np.arange(problem.n_rows) if self.quotas else _leaders(problem, opening_costs)
         in_play = ~problem.banned & (leader == np.arange(problem.n_rows))
-        free = in_play & (paid if k is not None else opening_costs == 0)
+        free = in_play & (paid if is_counted else opening_costs == 0)
         self.free_rows = np.flatnonzero(free)
         self.is_choosable = in_play & ~free
         self.opening_costs = np.where(self.is_choosable, opening_costs, np.inf)
@@ -68,7 +74,7 @@ class Program:
         if len(self.free_rows):
             self.fallback = np.minimum(self.fallback, problem.nearest(self.free_rows)[0])
         self.cap = np.minimum(self.fallback, largest / np.maximum(self.weights, 1.0))
-        if k is None:  # At half this price, a target would pay for its best row all by itself.
+        if not is_counted:  # At half this price, a target would pay for its best row all by itself.
             norms = np.sqrt(self.divisors) if squared else self.divisors
             self.cap = np.minimum(self.cap, 2 * self.opening_costs[self.best_row] / norms)
         else:
@@ -78,17 +84,23 @@ class Program:
     @property
     def is_settled(self) -> bool:
         """Whether choosing no further row is optimal, as nothing is left to choose or to gain."""
-        return self.k == 0 or not self.fallback.any() or not self.is_choosable.any()
+        has_gain = self.fallback.any() or self.quotas is not None
+        return self.k == 0 or not has_gain or not self.is_choosable.any()
 
     def loads(self, prices: Floats, rows: Ints | None = None) -> Floats:
         loads = self.problem.loads(prices, squared=self.squared, rows=rows)
         return np.sqrt(loads) if self.squared else loads
 
     def evaluate(self, rows: Ints) -> Answer:
-        """The 0/1 solution that sends each target to its cheapest of `rows`."""
+        """The 0/1 solution that sends each target to its cheapest of `rows`.
+
+        Its value is infinite if it breaks a quota.
+        """
         cheapest, owner = self.problem.nearest(rows)
         paying = np.minimum(cheapest, self.fallback)
         cost = float(self.weights @ paying)
+        if self.quotas and not self.quotas.allow(rows):
+            cost = np.inf
         if not self.squared:
             return Answer(rows, cost, float(self.opening_costs[rows].sum()), None, paying, owner)
         # Where a tie goes changes the norms, so this Z is spelled out.
@@ -101,7 +113,15 @@ class Program:
         return answer
 
     def completed(self, rows: Ints) -> Answer:
-        """`evaluate`, and without `k` also the best row of each target that pays past its cap."""
+        """`evaluate`, and without `k` also the best row of each target that pays past its cap.
+
+        Under quotas, as many of `rows` as they allow, and the cheapest others that they need.
+        """
+        if self.quotas:
+            shuffled = np.random.default_rng(0).permutation(self.problem.n_rows)
+            rank = np.argsort(np.lexsort((shuffled, self.opening_costs))).astype(float)
+            rank[rows] -= len(rank)
+            return self.evaluate(np.flatnonzero(self.quotas.cheapest(rank)))
         answer = self.evaluate(rows)
         stranded = answer.paying > self.cap
         if self.k >= 0 or not stranded.any():
@@ -158,6 +178,19 @@ def row_norms(Z: Any, weights: Floats, squared: bool) -> Floats:
     norms = np.zeros(Z.shape[0])
     np.maximum.at(norms, row, Z.data * (weights[Z.indices] > 0))
     return norms
+
+
+def _quotas(problem: Problem, k: int) -> Quotas | None:
+    """Rows that are not up for choice form a last group, of which none may be chosen."""
+    if problem.quotas:
+        codes, _, least, most = problem.quotas
+    elif k >= 0 and problem.has_row_costs:
+        codes, least, most = np.zeros(problem.n_rows, np.int64), [0], [problem.n_rows]
+    else:
+        return None
+    group = np.where(problem.kept | problem.banned, len(least), codes)
+    kept = np.bincount(codes[problem.kept], minlength=len(least))
+    return Quotas(group, np.append(np.maximum(least - kept, 0), 0), np.append(most - kept, 0), k)
 
 
 def _leaders(problem: Problem, opening_costs: Floats) -> Ints:

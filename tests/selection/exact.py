@@ -10,6 +10,7 @@ from scipy import sparse
 import repsel_nb as rs
 
 from .oracles import Case, random_matrix
+from .questions import add_quotas, add_within, meet_quotas
 
 HUGE = [1e13, 1e15, 1e18, 1e30, float(2**63 - 1), 1e200, np.finfo(float).max]
 # What docs/reference.md promises: a proof holds to this share of the objective above the floor,
@@ -78,6 +79,27 @@ def wild_case(rng, shape=None, orders=None):
     return case
 
 
+def wild_question(rng, shape=None, orders=None):
+    """A wild 0/1 problem with some of quotas, `within`, and row costs beside k."""
+    case = wild_case(rng, shape, orders)
+    arguments, (has_quotas, has_radius, has_costs) = case.arguments, rng.random(3) < [0.7, 0.3, 0.5]
+    arguments.pop("q", None)
+    arguments["hard"] = True
+    if has_quotas:
+        add_quotas(rng, case)
+    if has_radius:
+        add_within(rng, case)
+    if has_costs and "k" in arguments:
+        sizes = np.append(np.abs(case.D[np.isfinite(case.D)]), 1.0)
+        factors = rng.choice([0, 0.1, 1, 1, 1], len(case.D))
+        case.row_costs = arguments["row_costs"] = rng.choice(sizes, len(case.D)) * factors
+    return case
+
+
+def lam_of(case):
+    return case.arguments.get("lam", float("row_costs" in case.arguments))
+
+
 def dot(first, second):
     return sum(Fraction(a) * Fraction(b) for a, b in zip(first, second, strict=True) if a)
 
@@ -88,7 +110,7 @@ def floor_of(case):
 
 def value_of(case, rows):
     """The exact objective when each target takes its cheapest of `rows`; for q=2, a little more."""
-    lam, costs = Fraction(case.arguments.get("lam", 0)), case.D[rows]
+    lam, costs = Fraction(lam_of(case)), case.D[rows]
     cheapest = costs.min(axis=0, initial=np.inf)
     norms = np.ones(len(rows))
     if case.arguments.get("q") == 2 and len(rows):
@@ -111,10 +133,11 @@ def best_rows(case):
         sets = np.vstack([sets, sets | (np.arange(len(case.D)) == row)])
     is_feasible = np.isfinite(paid[:, counted]).all(axis=1)
     is_feasible &= sets.sum(axis=1) == case.arguments.get("k", sets.sum(axis=1))
+    is_feasible &= meet_quotas(case, sets)
     if not is_feasible.any():
         return None
     paid, sets = paid[is_feasible][:, counted], sets[is_feasible]
-    lam = case.arguments.get("lam", 0.0)
+    lam = lam_of(case)
     with np.errstate(all="ignore"):  # In logarithms, no product overflows.
         terms = np.log(paid / 2 - floor[counted] / 2) + np.log(2 * case.weights[counted])
         fees = np.where(sets, np.log(lam) + np.log(case.row_costs), -np.inf)
@@ -141,6 +164,8 @@ def check_proof(case, **limits):
             raise
         return None
     assert rows is not None
+    assert len(found.representatives) == case.arguments.get("k", len(found.representatives))
+    assert meet_quotas(case, np.isin(np.arange(len(case.D)), found.representatives))
     floor = np.where(case.weights > 0, floor_of(case), 0.0)
     digits = LAST_DIGITS * (dot(case.weights, np.abs(floor)) + abs(optimum)) + Fraction(1e-320)
     precision = PRECISION * (optimum - dot(case.weights, floor)) if found.gap == 0 else 0

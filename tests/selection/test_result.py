@@ -45,6 +45,7 @@ def test_frames_per_target_and_per_representative():
     assert targets["label"].tolist() == [0, 0, 0, -1, -1, -1]
     assert targets.index[targets["is_representative"]].tolist() == ["b"]
     summary = found.to_frame("representative").loc["b"].to_dict()
+    assert summary.pop("kept") is True
     assert summary == {"position": 1, "size": 3, "mean_dissimilarity": pytest.approx(2 / 3)}
     with pytest.raises(ValueError, match="per must be"):
         found.to_frame("row")

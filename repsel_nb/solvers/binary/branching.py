@@ -12,7 +12,6 @@ from ...costs.lists import entry_limit
 from ..certificate import CLOSED, FREE, OPEN, Branch
 from ..dual import ascent
 from ..dual.relaxation import Relaxation
-from ..dual.start import most_open
 from ..limits import memory, tuning
 from ..limits.budget import Steps
 from .swaps import SwapSearch
@@ -26,12 +25,14 @@ class Node:
     prices: Floats
     y: Floats
     multiplier: float
+    fees: Floats
     depth: int = 0
 
     def child(self, row: int, status: int) -> "Node":
         branch = replace(self.branch, status=self.branch.status.copy())
         branch.status[row] = status
-        return Node(branch, self.prices.copy(), self.y.copy(), self.multiplier, self.depth + 1)
+        prices, y, fees = self.prices.copy(), self.y.copy(), self.fees.copy()
+        return Node(branch, prices, y, self.multiplier, fees, self.depth + 1)
 
 
 def branch_and_bound(dual: Relaxation, work: float) -> "BranchAndBound | None":
@@ -54,7 +55,7 @@ class BranchAndBound:
         self.weights, self.opening_costs = program.weights, program.opening_costs[root.rows]
         self.lists = program.problem.below(root.rows, cut)
         self.budget.spend(tuning.LISTING_WORK * len(self.lists.row))
-        self.swaps = SwapSearch(self.lists, self.weights, cut, self.opening_costs, program.k)
+        self.swaps = SwapSearch.of(program, root.rows, self.lists, cut)
         self.rho, self.damping = dual.rho_and_damping(root.rows)
         # Per row, what splitting on it last gained; inf if it is untried.
         self.pseudocosts = np.full(len(root.rows), np.inf)
@@ -63,7 +64,8 @@ class BranchAndBound:
         self.fathomed: list[Branch] = []  # Only the lowest is kept.
         self.serial, self.visits = itertools.count(), 0
         y = np.bincount(dual.rows, dual.y, program.problem.n_rows)[root.rows].astype(float)
-        node = Node(root, np.minimum(self.certificate.prices, cut), y, dual.multiplier)
+        prices = np.minimum(self.certificate.prices, cut)
+        node = Node(root, prices, y, dual.multiplier, dual.fees.copy())
         self._solve(node)
         self._store([node])
 
@@ -101,7 +103,8 @@ class BranchAndBound:
         for _ in range(tuning.NODE_ROUNDS):
             is_open, is_free = branch.status == OPEN, branch.status == FREE
             k = self.dual.program.k - int(is_open.sum()) if self.dual.program.k >= 0 else -1
-            if k == 0 or not is_free.any():
+            quotas = certificate.quotas_in(branch)
+            if k == 0 or not is_free.any() or (quotas and not quotas.is_possible):
                 break
             start, row, cost, cut, cap = _narrowed(
                 *self.lists, self.cut, is_open, is_free, node.prices + margin
@@ -111,6 +114,7 @@ class BranchAndBound:
             node.multiplier, visited = ascent.ascend(
                 *lists, self.weights, cut, self.opening_costs, self.rho, self.damping, node.prices,
                 node.y, node.multiplier, k, tuning.NODE_SWEEPS, self.dual.order, 1,
+                quotas and quotas.for_ascent(np.flatnonzero(is_free), node.fees),
             )  # fmt: skip
             self.budget.spend(tuning.VISIT_WORK * visited + tuning.NODE_WORK)
             loads = ascent.listed_loads(*lists, self.weights, node.prices, len(self.rows))
@@ -130,7 +134,7 @@ class BranchAndBound:
         y = np.where(node.branch.status == OPEN, 1.0, node.y)
         is_whole = (np.abs(y - np.rint(y)) < tuning.NEARLY_WHOLE).all()
         if is_whole or self.visits % tuning.NODES_PER_ROUNDING == 1:
-            is_open, before = most_open(y, self.dual.program.k), self.swaps.work
+            is_open, before = self.swaps.rounded(y), self.swaps.work
             if self.swaps.improve(is_open) < self.certificate.value:
                 self.certificate.offer_rows(self.rows[is_open])
             self.budget.spend(self.swaps.work - before)

@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import Ints
 from ..certificate import Certificate
 from ..dual.relaxation import Relaxation, leading
-from ..dual.start import Iterate, most_open
+from ..dual.start import Iterate
 from ..limits import memory, tuning
 from ..limits.budget import Budget, Steps
 from .swaps import SwapSearch
@@ -13,10 +13,8 @@ from .swaps import SwapSearch
 
 def rounded_rows(dual: Relaxation, budget: Budget) -> Ints:
     """Round the relaxation and improve it by swaps among the working rows."""
-    program = dual.program
-    opening_costs = program.opening_costs[dual.rows]
-    search = SwapSearch(dual.lists, program.weights, dual.cut, opening_costs, program.k)
-    is_open = most_open(dual.y, program.k)
+    search = SwapSearch.of(dual.program, dual.rows, dual.lists, dual.cut)
+    is_open = search.rounded(dual.y)
     search.improve(is_open)
     budget.spend(search.work)
     return dual.rows[is_open]
@@ -29,6 +27,9 @@ def improve_incumbent(certificate: Certificate, budget: Budget, at: Iterate, wor
     chosen, hopeful = incumbent.rows, certificate.root().rows
     rng = np.random.default_rng(int(budget.spent))
     surplus = (certificate.loads - program.opening_costs)[hopeful]
+    if quotas := program.quotas:  # A row has to beat the one that it would replace.
+        prices = program.opening_costs - certificate.loads
+        surplus += quotas.exchanges(prices, quotas.cheapest(prices))[0][hopeful]
     cluster = incumbent.owner[problem.home[hopeful]]
     favoured = hopeful[leading(cluster, surplus, tuning.SWAP_ROWS)]
     level = np.fmax(incumbent.paying, at.prices)
@@ -39,7 +40,7 @@ def improve_incumbent(certificate: Certificate, budget: Budget, at: Iterate, wor
     if not len(rows):
         return
     lists = problem.below(rows, cut)
-    search = SwapSearch(lists, program.weights, cut, program.opening_costs[rows], program.k)
+    search = SwapSearch.of(program, rows, lists, cut)
     is_open, n_parts = np.isin(rows, chosen), int(work // tuning.STEP_WORK) + 1
     for _ in range(n_parts):
         forced = rng.integers(len(rows), size=int(work / n_parts / tuning.PERTURBATION_WORK))

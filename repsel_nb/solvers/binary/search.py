@@ -15,7 +15,7 @@ from .local_search import improve_incumbent, rounded_rows
 
 def solve_binary(dual: Relaxation) -> Steps:
     certificate, budget = dual.certificate, dual.budget
-    yield from _solve_root(dual)
+    yield from solve_root(dual)
     at = dual.iterate()
     if not certificate.is_met:
         work = min(tuning.FIRST_SWAP_SHARE * budget.spent, tuning.MAX_FIRST_SWAPS)
@@ -35,6 +35,8 @@ def solve_binary(dual: Relaxation) -> Steps:
         tree = tree or branch_and_bound(dual, work_limit - budget.spent)
         if tree:
             yield from tree.explore((1 - tuning.SWAP_SHARE) * turn, work_limit)
+        elif certificate.gap > tol:
+            yield from improve_incumbent(certificate, budget, at, (1 - tuning.SWAP_SHARE) * turn)
         if tree.is_exhausted if tree else turn > tuning.LAST_TURN:
             return
         # A narrower gap deserves less work, unless the end of the proof is in sight.
@@ -49,12 +51,16 @@ def solve_single(certificate: Certificate) -> None:
     program, problem = certificate.program, certificate.program.problem
     prices = np.clip(problem.costs.survey.highest - problem.floor, 0.0, certificate.cap)
     loads = program.loads(prices)
-    certificate.offer_rows(np.argmax(loads - program.opening_costs, keepdims=True))
+    reduced_costs = program.opening_costs - loads
+    if program.quotas:
+        certificate.offer_rows(np.flatnonzero(program.quotas.cheapest(reduced_costs)))
+    else:
+        certificate.offer_rows(np.argmin(reduced_costs, keepdims=True))
     certificate.offer_prices(prices, loads)
     certificate.try_each_row()
 
 
-def _solve_root(dual: Relaxation) -> Steps:
+def solve_root(dual: Relaxation) -> Steps:
     """Raise the bound until it meets the incumbent, or can rise little more."""
     certificate, pricing = dual.certificate, dual.pricing
     round_below = np.inf

@@ -7,7 +7,10 @@ import numpy as np
 from ...arrays import Floats, Ints, Mask
 from ...compiled import kernel
 from ...costs.lists import Lists, cheapest_in_each, transposed
+from ..dual.start import most_open
 from ..limits import tuning
+from ..program import Program
+from ..quotas import Quotas
 
 # A move must gain this share of the value, so that rounding cannot make the search cycle.
 LEAST_GAIN = 1e-12
@@ -23,6 +26,10 @@ class Instance(NamedTuple):
     opening_costs: Floats
     k: int
     home: Ints  # per row, its cheapest target
+    group: Ints  # per row. Without quotas there is one group, with no limits.
+    least: Ints  # per group
+    most: Ints
+    may_drop: bool  # whether fewer than k rows will do
 
 
 class Assignment(NamedTuple):
@@ -37,16 +44,34 @@ class Assignment(NamedTuple):
     work: Ints  # one number: the work so far, which also serves as a clock
     changed_at: Ints  # per open row, when one of its targets last changed
     tried_at: Ints  # per closed row
+    count: Ints  # per group, its open rows
+    spare: Ints  # per group, the row to close so that one of its own can open; −1 for none
+    spare_loss: Floats  # and what that loses; inf if no row can make room
 
 
 class SwapSearch:
     def __init__(
-        self, lists: Lists, weights: Floats, cut: Floats, opening_costs: Floats, k: int
-    ) -> None:
+        self, lists: Lists, weights: Floats, cut: Floats, opening_costs: Floats, k: int,
+        quotas: Quotas | None = None,
+    ) -> None:  # fmt: skip
         by_row = transposed(lists, len(opening_costs))
         home = cheapest_in_each(*by_row)
-        self.instance = Instance(lists, by_row, weights, cut, opening_costs, k, home)
-        self.work = 0
+        one_group = np.zeros(len(home), np.int64), np.array([0]), np.array([len(home) + 1])
+        group, least, most = quotas[:3] if quotas else one_group
+        self.instance = Instance(
+            lists, by_row, weights, cut, opening_costs, k, home, group, least, most,
+            may_drop=k < 0 or not quotas,
+        )  # fmt: skip
+        self.quotas, self.work = quotas, 0
+
+    @classmethod
+    def of(cls, program: Program, rows: Ints, lists: Lists, cut: Floats) -> "SwapSearch":
+        quotas = program.quotas.among(rows) if program.quotas else None
+        return cls(lists, program.weights, cut, program.opening_costs[rows], program.k, quotas)
+
+    def rounded(self, y: Floats) -> Mask:
+        """The most open rows that may be chosen together."""
+        return self.quotas.cheapest(0.5 - y) if self.quotas else most_open(y, self.instance.k)
 
     def improve(self, is_open: Mask, forced: Any = (), work: float = 0) -> float:
         """Descend to a local optimum, in place, and return its value.
@@ -65,6 +90,9 @@ class SwapSearch:
             work=np.ones(1, np.int64),
             changed_at=np.zeros(n_rows + 1, np.int64),
             tried_at=np.zeros(n_rows, np.int64),
+            count=np.zeros(len(at.least), np.int64),
+            spare=np.zeros(len(at.least), np.int64),
+            spare_loss=np.zeros(len(at.least)),
         )
 
         def value() -> float:
@@ -94,10 +122,12 @@ def _iterate(
         for i in range(len(is_open)):
             was_open[i], kept_gain[i] = is_open[i], state.gain[i]
         # Alternately shift a row nearby, and bring one in from wherever it is least needed.
-        leaving = state.owner[at.home[entering]]
-        if turn % 2 == 0 or leaving == len(is_open):
-            least_useful, _, count = _least_useful(at, state, none)
-            leaving = least_useful if count == at.k else none
+        leaving, group = state.owner[at.home[entering]], at.group[entering]
+        if turn % 2 == 0 or leaving == len(is_open) or not _may_swap(at, state, entering, leaving):
+            _least_useful(at, state, none)
+            leaving = state.spare[group]
+            if state.spare_loss[group] == np.inf:
+                continue
         flips[0], flips[1] = entering, leaving
         perturbed = value + _flip(at, state, flips[: 1 + (leaving >= 0)])
         perturbed = _descend(at, state, perturbed, entering, leaving, last)
@@ -122,13 +152,11 @@ def _descend(
     """Make moves that gain, with row `held` kept open and `barred` closed; the new value."""
     flips, entering = np.empty(2, np.int64), 0
     while state.work[0] < last:
-        least, (leaving, loss, count) = LEAST_GAIN * abs(value), _least_useful(at, state, held)
-        if loss < -least:
+        least, (leaving, loss) = LEAST_GAIN * abs(value), _least_useful(at, state, held)
+        if loss < -least and at.may_drop:
             flips[0], n_flips = leaving, 1
         else:
-            if at.k < 0 or count < at.k:  # No row has to make room.
-                leaving, loss = -1, 0.0
-            entering, leaving = _next_swap(at, state, entering, leaving, loss, least, held, barred)
+            entering, leaving = _next_swap(at, state, entering, least, held, barred)
             if entering < 0:
                 break
             flips[0], flips[1], n_flips = entering, leaving, 1 + (leaving >= 0)
@@ -137,28 +165,48 @@ def _descend(
 
 
 @kernel
-def _least_useful(at: Instance, state: Assignment, held: int) -> tuple[int, float, int]:
-    """The open row that is cheapest to close, what that loses, and the number of open rows."""
-    row, loss, count = -1, np.inf, 0
+def _least_useful(at: Instance, state: Assignment, held: int) -> tuple[int, float]:
+    """The open row that is cheapest to close, and what that loses. It also renews the spares."""
+    count, spare, spare_loss = state.count, state.spare, state.spare_loss
+    for g in range(len(count)):
+        count[g], spare[g], spare_loss[g] = 0, -1, np.inf
     for i in range(len(state.is_open)):
-        count += state.is_open[i]
-        if state.is_open[i] and i != held and state.loss[i] - at.opening_costs[i] < loss:
-            row, loss = i, state.loss[i] - at.opening_costs[i]
+        if state.is_open[i]:
+            g = at.group[i]
+            count[g] += 1
+            if i != held and state.loss[i] - at.opening_costs[i] < spare_loss[g]:
+                spare[g], spare_loss[g] = i, state.loss[i] - at.opening_costs[i]
+    row, loss, total = -1, np.inf, 0
+    for g in range(len(count)):
+        total += count[g]
+        if count[g] > at.least[g] and spare_loss[g] < loss:
+            row, loss = spare[g], spare_loss[g]
+    for g in range(len(count)):
+        if count[g] < at.most[g] and (at.k < 0 or total < at.k):  # No row has to make room.
+            spare[g], spare_loss[g] = -1, 0.0
+        elif count[g] < at.most[g] and loss < spare_loss[g]:
+            spare[g], spare_loss[g] = row, loss
     state.work[0] += 4 * len(state.is_open)
-    return row, loss, count
+    return row, loss
+
+
+@kernel
+def _may_swap(at: Instance, state: Assignment, entering: int, leaving: int) -> bool:
+    gains, loses = at.group[entering], at.group[leaving]
+    has_room = state.count[gains] < at.most[gains] and state.count[loses] > at.least[loses]
+    return bool(gains == loses or has_room)
 
 
 @kernel
 def _next_swap(
-    at: Instance, state: Assignment, after: int, spare: int, spare_loss: float, least: float,
-    held: int, barred: int,
-) -> tuple[int, int]:  # fmt: skip
+    at: Instance, state: Assignment, after: int, least: float, held: int, barred: int
+) -> tuple[int, int]:
     """The next closed row that gains over `least`, and the row that it replaces; −1 for none.
 
-    That is a row whose targets it serves, or else `spare`, whose closing loses `spare_loss`.
+    That is a row whose targets it serves, or else its group's spare.
     """
     start, target, cost = at.by_row
-    is_open, owner, nearest, second, loss, gain, work, changed_at, tried_at = state
+    is_open, owner, nearest, second, loss, gain, work, changed_at, tried_at = state[:9]
     n_rows, i = len(is_open), after
     rescued, touched = np.empty(n_rows + 1), np.empty(n_rows + 1, np.int64)
     touched_by = np.zeros(n_rows + 1, np.int64)
@@ -166,6 +214,7 @@ def _next_swap(
         i = i + 1 if i + 1 < n_rows else 0
         if is_open[i] or i == barred:
             continue
+        spare, spare_loss = state.spare[at.group[i]], state.spare_loss[at.group[i]]
         if gain[i] <= spare_loss + least and changed_at[owner[at.home[i]]] < tried_at[i]:
             continue  # It did not gain, and its cluster is as it was.
         # What opening row i gains, and how much of each open row's loss it makes good.
@@ -181,7 +230,8 @@ def _next_swap(
         work[0] += 3 * (start[i + 1] - start[i]) + 1
         tried_at[i], gain[i], leaving, lost = work[0], total, spare, spare_loss
         for r in touched[:n_touched]:
-            if r < n_rows and r != held and loss[r] - at.opening_costs[r] - rescued[r] < lost:
+            is_better = r < n_rows and loss[r] - at.opening_costs[r] - rescued[r] < lost
+            if is_better and r != held and _may_swap(at, state, i, r):
                 leaving, lost = r, loss[r] - at.opening_costs[r] - rescued[r]
         if total - lost > least:
             return i, leaving
@@ -194,6 +244,7 @@ def _flip(at: Instance, state: Assignment, rows: Ints) -> float:
     start, target, _ = at.by_row
     change = 0.0
     for i in rows:
+        state.count[at.group[i]] += -1 if state.is_open[i] else 1
         state.is_open[i] = not state.is_open[i]
         change += at.opening_costs[i] if state.is_open[i] else -at.opening_costs[i]
     for i in rows:
@@ -205,7 +256,7 @@ def _flip(at: Instance, state: Assignment, rows: Ints) -> float:
 def _reassign(at: Instance, state: Assignment, targets: Ints) -> float:
     """Find the two cheapest open rows of these targets again; the change in cost."""
     start, row, cost = at.by_target
-    is_open, owner, nearest, second, loss, _, work, changed_at, _ = state
+    is_open, owner, nearest, second, loss, _, work, changed_at = state[:8]
     work[0] += len(targets) * (12 + len(cost) // len(at.cut)) + 1
     change = 0.0
     for j in targets:

@@ -8,8 +8,11 @@ The dual variable y_i of row i's constraint is how far that row is open, max_j z
 
 a sweep moves each price u_j to where the rows cheaper than it are open by 1 in all,
 Σ_{d_ij < u_j} (t_i)₊ = 1, and then sets y ← (t)₊. For a given number of rows, a multiplier that is
-added to every f_i moves after each sweep so that Σ y_i = k.
+added to every f_i moves after each sweep so that Σ y_i = k. Under quotas, each group whose quota
+binds has a multiplier of its own, its fee, and no y_i exceeds 1.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -34,15 +37,19 @@ def ascend(
     sweeps: int,
     order: Ints,
     period: int,
+    quotas: Any,
 ) -> tuple[float, int]:
     """Update `prices` and `y` in place; return the multiplier and the pairs visited.
 
     A sweep takes the targets in `order`, and `y` moves after every `period` sweeps. A negative
-    `k` leaves the number of rows free.
+    `k` leaves the number of rows free. `quotas` is None, or from `Quotas.for_ascent`.
     """
     t = listed_loads(start, row, cost, weights, prices, len(y))
     for i in range(len(y)):
         t[i] = y[i] + rho[i] * (t[i] - opening_costs[i] - multiplier)
+    charged = np.zeros(len(y))
+    if quotas is not None:
+        _charge_fees(t, charged, rho, k, quotas)
     visited = 0
     one = np.uint64(1)  # Unsigned positions spare numba its check for negative indices.
     for sweep in range(1, sweeps + 1):
@@ -76,7 +83,11 @@ def ascend(
                 for at in range(first, end):
                     r = np.uint32(row[at])
                     t[r] += rho[r] * weights[j] * (max(new, cost[at]) - max(old, cost[at]))
-        shift = max(_multiplier_shift(t, rho, k), -multiplier) if k >= 0 else 0.0
+        shift = 0.0
+        if quotas is not None:
+            _charge_fees(t, charged, rho, k, quotas)
+        elif k >= 0:
+            shift = max(_multiplier_shift(t, rho, k), -multiplier)
         multiplier += shift
         for i in range(len(y)):
             shifted = t[i] - rho[i] * shift
@@ -99,6 +110,64 @@ def _multiplier_shift(t: Floats, rho: Floats, k: int) -> float:
             break
         shift = (total - k) / slope
     return shift
+
+
+@kernel
+def _charge_fees(t: Floats, charged: Floats, rho: Floats, k: int, quotas: Any) -> None:
+    """Move the fees to where (t)₊ meets the quotas. `charged` is what they have taken off `t`.
+
+    The last fee is the one that all groups pay whose quotas do not bind.
+    """
+    members, start, least, most, fees = quotas
+    free, steps = np.empty(len(members)), np.empty(len(members))
+    for p, i in enumerate(members):
+        free[p], steps[p] = t[i] + charged[i], rho[i]
+    if k >= 0:
+        fees[-1] = _fee_for(k, fees[-1], free, steps, start, least, most, True)
+    for g in range(len(least)):
+        count = _opening(fees[-1], free, steps, start[g], start[g + 1])[0]
+        wanted = least[g] if count < least[g] else most[g]
+        if least[g] <= count <= most[g]:
+            fees[g] = fees[-1]
+        else:
+            fees[g] = _fee_for(wanted, fees[g], free, steps, start[g : g + 2], least, most, False)
+        for p in range(start[g], start[g + 1]):
+            t[members[p]] = min(free[p] - steps[p] * fees[g], 1.0)
+            charged[members[p]] = free[p] - t[members[p]]
+
+
+@kernel
+def _fee_for(
+    wanted: int, fee: float, t: Floats, rho: Floats, start: Ints, least: Ints, most: Ints,
+    is_limited: bool,
+) -> float:  # fmt: skip
+    """The fee at which these groups open by `wanted`: Newton's method, kept safe by bisection."""
+    low, high, stride = -np.inf, np.inf, 0.0
+    for _ in range(60):
+        excess, slope = -float(wanted), 0.0
+        for g in range(len(start) - 1):
+            count, rate = _opening(fee, t, rho, start[g], start[g + 1])
+            limited = min(max(count, least[g]), most[g]) if is_limited else count
+            excess, slope = excess + limited, slope + rate * (limited == count)
+        if not abs(excess) > 1e-9:
+            break
+        low, high = (fee, high) if excess > 0 else (low, fee)
+        stride = 2 * stride if stride else 0.25 / rho[start[0]]  # to cross a flat stretch
+        fee += excess / slope if slope else np.sign(excess) * stride
+        if not low < fee < high:
+            fee = (low + high) / 2
+    return fee
+
+
+@kernel
+def _opening(fee: float, t: Floats, rho: Floats, first: int, last: int) -> tuple[float, float]:
+    """How far these rows open in all at a fee, and how fast that falls as the fee rises."""
+    count, rate = 0.0, 0.0
+    for p in range(np.uint64(first), np.uint64(last)):
+        y = t[p] - rho[p] * fee
+        count += min(max(y, 0.0), 1.0)
+        rate += rho[p] * ((y > 0.0) & (y < 1.0))
+    return count, rate
 
 
 @kernel

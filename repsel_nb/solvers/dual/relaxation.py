@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints, Mask
 from ..certificate import Certificate
-from ..limits import memory, tuning
+from ..limits import memory, question_tuning, tuning
 from ..limits.budget import Budget, Steps
 from . import ascent
 from .pricing import Pricing
@@ -39,6 +39,7 @@ class Relaxation:
     lists : per target, the working rows that cost less than its `cut`
     value : for q=inf, the objective at `y` after the last round
     is_full : whether rows that are needed did not fit
+    fees : under quotas, what each group's rows are charged; and last, the fee common to all
     """
 
     def __init__(self, certificate: Certificate, budget: Budget, start: Iterate) -> None:
@@ -52,6 +53,7 @@ class Relaxation:
             start.contributions,
         )
         self.rounds, self.value, self.is_full = 0, np.inf, False
+        self.fees = np.zeros(len(self.program.quotas.least) + 1 if self.program.quotas else 0)
         self._margin = tuning.MARGIN * self.contributions
         self._idle = np.zeros(len(self.rows), np.int64)
         # A first guess can be so high that its lists would not fit.
@@ -71,7 +73,16 @@ class Relaxation:
     @property
     def multiplier(self) -> float:
         """What every row is charged beside its own opening cost, so that k rows open."""
-        return 0.0 if self.program.k < 0 else self.opening_cost
+        return 0.0 if self.program.k < 0 or self.program.quotas else self.opening_cost
+
+    @property
+    def surcharges(self) -> Floats:
+        """Per row, the multiplier or its fee. A fee is raised until the row's total is a scale."""
+        program = self.program
+        if not program.quotas:
+            return np.full(program.problem.n_rows, self.multiplier)
+        least = question_tuning.LEAST_CHARGE * self.opening_cost - program.opening_costs
+        return np.maximum(self.fees[program.quotas.group], least)
 
     @property
     def is_at_cut(self) -> Mask:
@@ -79,7 +90,8 @@ class Relaxation:
         return (self.prices >= self.cut) & (self.cut < self.certificate.cap)
 
     def price(self) -> Steps:
-        yield from self.pricing.read_some(self.prices, self.rows, self.multiplier)
+        multiplier = self.surcharges if self.program.quotas else self.multiplier
+        yield from self.pricing.read_some(self.prices, self.rows, multiplier)
 
     def add_rows(self) -> Steps:
         """Before the first round, if the start has too few rows to learn anything from."""
@@ -100,6 +112,10 @@ class Relaxation:
         # The Lagrangian at y lies between the dual's value and the primal's, and splits their gap.
         surplus = (self.pricing.loads - program.opening_costs)[self.rows]
         largest = np.sort(np.maximum(surplus, 0.0))[::-1][: program.k if program.k >= 0 else None]
+        if program.quotas:
+            largest = surplus[program.quotas.among(self.rows).cheapest(-surplus)]
+            typical = self.y @ self.pricing.loads[self.rows] / self.y.sum()
+            self.opening_cost = max(self.opening_cost / tuning.MULTIPLIER_FALL, typical)
         lagrangian = program.weights @ self.prices - self.y @ surplus
         load_error, coverage_error = largest.sum() - self.y @ surplus, abs(self.value - lagrangian)
         gap = abs(self.value - self.pricing.estimated_bound)
@@ -107,7 +123,7 @@ class Relaxation:
 
     def rho_and_damping(self, rows: Ints) -> tuple[Floats, Floats]:
         weighted = self.contributions * self.program.divisors
-        rho = self.step_sizes.rho(self.program.opening_costs[rows] + self.multiplier)
+        rho = self.step_sizes.rho(self.program.opening_costs[rows] + self.surcharges[rows])
         return rho, self.step_sizes.damping(self.opening_cost, weighted)
 
     def value_at(self, y: Floats) -> float:
@@ -119,8 +135,12 @@ class Relaxation:
         """Add overloaded rows, drop idle ones and list their pairs; False if no more would fit."""
         program, problem = self.program, self.program.problem
         reach, owner = ascent.describe(*self.lists, program.weights, self.prices, self.y)
-        load_ratios = self.pricing.loads / (program.opening_costs + self.multiplier)
-        self._idle = np.where((self.y > 0) | (load_ratios[self.rows] > 1), 0, self._idle + 1)
+        loads, surcharges, is_needed = self.pricing.loads, self.surcharges, self.y > 0
+        if program.quotas:  # The working rows must be able to meet them.
+            is_needed |= program.quotas.among(self.rows).cheapest(-self.y)
+            loads = loads + (surcharges - self.fees[program.quotas.group])
+        load_ratios = loads / (program.opening_costs + surcharges)
+        self._idle = np.where(is_needed | (load_ratios[self.rows] > 1), 0, self._idle + 1)
         load_ratios[self.rows] = 0
         added = self._newcomers(load_ratios, owner[problem.home])
         staying = self._idle < tuning.IDLE_ROUNDS
@@ -128,7 +148,7 @@ class Relaxation:
         cut = self._next_cut()
         fitting = memory.that_fit(problem, self.rows[staying], added, cut, memory.WORKING_LISTS)
         if len(fitting) < len(added):
-            staying = self.y > 0
+            staying = is_needed
             fitting = memory.that_fit(problem, self.rows[staying], added, cut, memory.WORKING_LISTS)
             if not len(fitting):
                 self.is_full = True
@@ -142,7 +162,7 @@ class Relaxation:
     def _renew_margins(self, reach: Floats, owner: Ints, staying: Mask) -> None:
         program = self.program
         size = np.maximum(reach[owner], program.divisors)
-        to_pay = np.append(program.opening_costs[self.rows], 0.0)[owner] + self.multiplier
+        to_pay = np.append((program.opening_costs + self.surcharges)[self.rows], 0.0)[owner]
         contributions = to_pay / (np.sqrt(size) if program.squared else size)
         self.contributions = np.where(owner < len(self.rows), contributions, self.contributions)
         narrower = np.maximum(tuning.MARGIN * self.contributions, self._margin / 2)
@@ -167,6 +187,9 @@ class Relaxation:
             sweeps, period = tuning.EARLY_SWEEPS, 1
         rho, damping = self.rho_and_damping(self.rows)
         self.order = _shuffled(len(self.order), self.rng)
+        quotas = program.quotas and program.quotas.among(self.rows).for_ascent(
+            np.arange(len(self.rows)), self.fees
+        )
         at_once = period * (1 + int(tuning.STEP_WORK / (2 * period * len(self.lists.row) + 1)))
         for done in range(0, sweeps, at_once):
             if done:
@@ -174,10 +197,10 @@ class Relaxation:
             multiplier, visited = ascent.ascend(
                 *self.lists, program.weights, self.cut, program.opening_costs[self.rows], rho,
                 damping, self.prices, self.y, multiplier, program.k, min(at_once, sweeps - done),
-                self.order, period,
+                self.order, period, quotas,
             )  # fmt: skip
             self.budget.spend(tuning.VISIT_WORK * visited + tuning.ROUND_WORK)
-        if program.k >= 0:
+        if program.k >= 0 and not quotas:
             least = self.opening_cost / tuning.MULTIPLIER_FALL
             self.opening_cost = max(least, multiplier) or self.opening_cost
 
@@ -188,5 +211,7 @@ class Relaxation:
         """
         overloaded = np.flatnonzero(load_ratios > 1)
         leads = leading(cluster_of[overloaded], load_ratios[overloaded], 1)
+        if quotas := self.program.quotas:
+            leads |= leading(quotas.group[overloaded], load_ratios[overloaded], 1)
         count = np.count_nonzero(self.y) + tuning.NEW_ROWS
         return np.concatenate([overloaded[leads], self.rng.permutation(overloaded[~leads])[:count]])

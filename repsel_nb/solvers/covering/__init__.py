@@ -1,0 +1,1 @@
+"""Covering targets within a radius, as 0/1 programs whose pairs cost nothing."""

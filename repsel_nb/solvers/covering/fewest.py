@@ -1,0 +1,181 @@
+"""The cheapest rows that cover every target: program (3) with λ=1, on pairs that cost nothing."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from ...costs.radius import as_costs, count_within, pairs_within
+from ...inputs.problem import Problem
+from ...inputs.source import Source
+from ..binary.branching import BranchAndBound, branch_and_bound
+from ..binary.search import solve_root
+from ..certificate import Certificate, CoverCertificate
+from ..dual.relaxation import Relaxation
+from ..dual.start import Iterate
+from ..limits import question_tuning, tuning
+from ..limits.budget import Budget, Steps
+from ..program import Program
+from .reduction import independent_parts, reduced
+from .weighting import WeightingSearch
+
+
+def fewest_rows(
+    certificate: CoverCertificate, problem: Problem, needy: Ints, reach: float, costs: Floats,
+    budget: Budget,
+) -> Steps:  # fmt: skip
+    """Offer rows, beside the kept ones, that bring the `needy` targets within `reach`.
+
+    If the pairs are too many, a sample of the targets is covered, which those left out then join.
+    """
+    rows, rng = np.flatnonzero(~problem.kept & ~problem.banned), np.random.default_rng(0)
+
+    def fitting(targets: Ints, limit: float) -> Ints:
+        if len(rows) * len(targets) <= limit:
+            return targets
+        share = limit / (count_within(problem.costs, rows, targets, reach) + 1)
+        return np.sort(rng.permutation(targets)[: math.ceil(share * len(targets))])
+
+    def cover(targets: Ints, found: CoverCertificate, budget: Budget) -> Steps:
+        return cover_pairs(
+            found, pairs_within(problem.costs, rows, targets, reach), rows, costs[rows], budget
+        )
+
+    if len(fitting(needy, question_tuning.MAX_PAIRS)) == len(needy):
+        yield from cover(needy, certificate, budget)
+        return
+    targets, work = (
+        fitting(needy, question_tuning.SAMPLE_PAIRS),
+        question_tuning.FIRST_DECISION_WORK,
+    )
+    while True:
+        some, turn = CoverCertificate(certificate.tol), Budget(budget.seconds_left, work)
+        yield from cover(targets, some, turn)
+        certificate.offer_relaxation(some)
+        chosen = some.rows
+        left = missed = np.intersect1d(needy, left_out(problem, chosen, reach))
+        while len(left):
+            more, at_once = CoverCertificate(0.0), Budget(work=0.0)
+            yield from cover(fitting(left, question_tuning.SAMPLE_PAIRS), more, at_once)
+            chosen = np.append(chosen, more.rows)
+            left = np.intersect1d(left, left_out(problem, chosen, reach))
+        certificate.offer(chosen, math.fsum(costs[chosen]))
+        budget.spend(turn.spent)
+        if certificate.is_met or is_over(budget):
+            return
+        joining = rng.permutation(missed)[: math.ceil(question_tuning.SAMPLE_GROWTH * len(targets))]
+        targets = fitting(np.union1d(targets, joining), question_tuning.MAX_PAIRS)
+        work *= 1 + question_tuning.SAMPLE_GROWTH
+
+
+def is_over(budget: Budget) -> bool:
+    return budget.is_late or budget.spent >= budget.work
+
+
+def left_out(problem: Problem, rows: Ints, reach: float) -> Ints:
+    """The targets with weight that neither these rows nor the kept ones reach."""
+    nearest = problem.costs.nearest(np.append(rows, np.flatnonzero(problem.kept)))[0]
+    return np.flatnonzero((nearest > reach) & (problem.weights > 0))
+
+
+def cover_pairs(
+    certificate: CoverCertificate, pairs: Any, rows: Ints, costs: Floats, budget: Budget
+) -> Steps:
+    """Offer covers among `rows`, whose `pairs` and `costs` these are. There is always a first."""
+    setup = question_tuning.SETUP_WORK + question_tuning.SETUP_WORK_PER_PAIR * pairs.nnz
+    forced, undecided, pairs = reduced(pairs, costs)
+    budget.spend(setup)
+    parts = [Part(undecided[at], some, costs, budget) for at, some in independent_parts(pairs)]
+
+    def report() -> None:
+        chosen = np.concatenate([forced, *(part.rows[part.best] for part in parts)])
+        certificate.offer(rows[chosen], math.fsum(costs[chosen]))
+        proofs = (part.certificate for part in parts if part.certificate)
+        certificate.offer_parts(math.fsum(costs[forced]), proofs)
+
+    report()
+    unsolved, work_per_pair = parts, question_tuning.FIRST_WORK_PER_PAIR
+    while unsolved and not (certificate.is_met or is_over(budget)):
+        for method in (Part.search, Part.prove):
+            for part in unsolved:
+                if len(unsolved) == 1 and certificate.threshold is not None:
+                    part.threshold = round(certificate.threshold - certificate.value + part.value)
+                work = work_per_pair * part.pairs.nnz + question_tuning.LEAST_TURN
+                for _ in method(part, work):
+                    if is_over(budget):
+                        break
+                    yield
+                if is_over(budget):
+                    break
+            report()
+            unsolved = [part for part in unsolved if not part.is_solved]
+            if certificate.is_met or is_over(budget):
+                return
+        work_per_pair *= 2
+
+
+class Part:
+    """Rows and targets that are linked by their pairs. Local search and proof take turns."""
+
+    def __init__(self, rows: Ints, pairs: Any, all_costs: Floats, budget: Budget) -> None:
+        self.rows, self.pairs, self.costs, self.budget = rows, pairs, all_costs[rows], budget
+        self._search = WeightingSearch(pairs, self.costs)
+        self.best = np.flatnonzero(self._search.best)
+        self.threshold: int | None = None
+        self.certificate: Certificate | None = None
+        self._dual: Relaxation | None = None
+        self._tree: BranchAndBound | None = None
+
+    @property
+    def value(self) -> float:
+        return math.fsum(self.costs[self.best])
+
+    @property
+    def is_solved(self) -> bool:
+        is_exhausted = self._tree is not None and self._tree.is_exhausted
+        return is_exhausted or (self.certificate is not None and self.certificate.is_met)
+
+    def search(self, work: float) -> Steps:
+        enough = max(self.certificate.bound if self.certificate else 0, self.threshold or 0)
+        n_steps = int(work // tuning.STEP_WORK) + 1
+        for _ in range(n_steps):
+            self.budget.spend(self._search.walk(work / n_steps, self.value, enough))
+            if math.fsum(self.costs[self._search.best]) < self.value:
+                self.best = np.flatnonzero(self._search.best)
+                if self.certificate:
+                    self.certificate.offer_rows(self.best)
+            yield
+
+    def prove(self, work: float) -> Steps:
+        """Solve the relaxation in the first turn, and branch in the later ones."""
+        if self.certificate is None:
+            problem = Problem(Source(as_costs(self.pairs), False), row_costs=self.costs)
+            self.certificate = Certificate(Program(problem, 1.0, None, False), 0.0, True)
+            self.certificate.offer_rows(self.best)
+        certificate, budget = self.certificate, self.budget
+        certificate.threshold = self.threshold
+        if self._dual is None:
+            yield from self._relax(certificate)
+        elif certificate.value - certificate.bound <= self._closable_gap:
+            self._tree = self._tree or branch_and_bound(self._dual, math.inf)
+            if self._tree:
+                yield from self._tree.explore(work, budget.spent + work)
+        self.best = certificate.answer.rows
+
+    @property
+    def _closable_gap(self) -> float:
+        return question_tuning.CLOSING_ROWS * self.value / len(self.best)
+
+    def _relax(self, certificate: Certificate) -> Steps:
+        """At first, each target pays its share of the row that is cheapest per target."""
+        program, by_target = certificate.program, self.pairs.tocsc()
+        shares = self.costs / np.diff(self.pairs.indptr)
+        prices = np.minimum.reduceat(shares[by_target.indices], by_target.indptr[:-1])
+        certificate.offer_prices(prices, program.loads(prices))
+        if not certificate.is_met:
+            rows = np.flatnonzero(program.is_choosable)
+            y, typical = np.isin(rows, self.best) * 1.0, self.value / len(self.best)
+            start = Iterate(rows, y, prices, prices, typical, program.lam)
+            self._dual = Relaxation(certificate, self.budget, start)
+            yield from solve_root(self._dual)
