@@ -12,6 +12,8 @@ from .table_values import BROKEN, DATE, DURATION, MISSING, MONTHS, NUMBER, TEXT,
 
 _DAY_AND_MONTH = re.compile(r"^(\d\d?)([-/.])(\d\d?)\2")
 _MONTHS = dict(enumerate(MONTHS, 1))
+# Text with more distinct values than this, or than this share of its rows, is names.
+_MAX_CATEGORIES, NAMES_DIFFER = 50, 0.75
 
 
 def column_kinds(body: Grid) -> np.ndarray:
@@ -104,13 +106,14 @@ def read_words(column: Grid) -> np.ndarray:
     words = column.texts()[:, 0]
     blank = column.kinds[:, 0] <= MISSING
     words[blank] = [word if word.casefold() == "none" else np.nan for word in words[blank]]
-    seen: dict[str, str] = {}
-    for word in column.spellings[pd.unique(column.codes[~blank & (column.codes[:, 0] >= 0), 0])]:
-        if (other := seen.setdefault(word.casefold(), word)) != word:
-            cell = column.first((words == word)[:, None])
+    spellings = column.spellings[pd.unique(column.codes[~blank & (column.codes[:, 0] >= 0), 0])]
+    if len(spellings) <= _MAX_CATEGORIES:
+        first = {word.casefold(): word for word in spellings[::-1]}
+        others = [word for word in spellings if first[word.casefold()] != word]
+        if others and len(first) < NAMES_DIFFER * len(words):
             warn(
-                f"{cell} is kept apart from {other!r}. If they are one, spell them alike.",
+                f"{column.first((words == others[0])[:, None])} is kept apart from "
+                f"{first[others[0].casefold()]!r}. If they are one, spell them alike.",
                 UserWarning,
             )
-            break
     return words

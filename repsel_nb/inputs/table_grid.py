@@ -17,14 +17,15 @@ from .decoding import read_text
 from .table_values import DURATION, EMPTY, INTEGER, MISSING, NUMBER, as_label, is_whole, read_cells
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Some sites call a text file ".xls".
-# The delimiter is judged by the first lines, within these bounds on their length.
-_SAMPLE_LINES, _SAMPLE_LETTERS = 3, (2_000, 200_000)
-_HEAD_CELLS, _HEAD_ROWS = 1_000, 4  # What is read cell by cell, before pandas takes over.
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
+# The head is the lines that hold this many letters, and a few more. It shows the delimiter, and
+# is read cell by cell before pandas takes over.
+_HEAD_LETTERS, _HEAD_LINES, _MAX_SAMPLE = 2_000, 3, 200_000
+_SPACED_NUMBER = re.compile(r"\S +-?\.?\d")
 _PLAIN = re.compile(r"(-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d+)?|inf|NA|)", re.IGNORECASE)
-_PADDED_LABEL = re.compile(r'\n"?0\d')  # Such as 007.
+_PADDED_LABEL = re.compile(rb'\n"?0\d')  # Such as 007.
 # 0.125 and 1.25 show that the point is a decimal mark. 1.250 may be more than a thousand.
-_SURE_POINT, _UNSURE_POINT = re.compile(r"-?(0\.\d+|\d+\.(?!\d{3}$)\d+)"), re.compile(r"\.\d{3}\b")
+_SURE_POINT = re.compile(r"-?(0\.\d+|\d+\.(?!\d{3}$)\d+)")
+_UNSURE_POINT = re.compile(rb"\.\d{3}\b")
 
 
 @dataclass(frozen=True)
@@ -71,13 +72,11 @@ class Grid:
 
     def column(self, j: int) -> np.ndarray:
         """A column as labels: integers if all are written as such, and otherwise strings."""
-        cells, spelled = self[:, j : j + 1], self.codes[:, j] >= 0
-        texts = self.spellings[self.codes[spelled, j]]
-        if not (all(map(INTEGER.fullmatch, texts)) and is_whole(cells.values)):
-            return cells.texts()[:, 0]
-        integers = cells.values[:, 0].astype(np.int64)
-        integers[spelled] = [int(text.removesuffix(".0")) for text in texts]  # Beyond 2**53 too.
-        return integers
+        values, codes = self.values[:, j], self.codes[:, j]
+        is_exact = is_whole(values) and (np.abs(values) < 2**53).all()
+        if is_exact and all(map(INTEGER.fullmatch, self.spellings[codes[codes >= 0]])):
+            return values.astype(np.int64)
+        return self[:, j : j + 1].texts()[:, 0]
 
     def place(self, row: int, column: int) -> str:
         """A cell's address as a spreadsheet shows it, such as "quiz.csv, cell C7"."""
@@ -116,26 +115,19 @@ def read_grid(
     if sheet is not None:
         raise ValueError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}.")
     text = read_text(path, encoding)
-    text = text if "\n" in text else text.replace("\r", "\n")
-    options: Any = {"delimiter": delimiter or _delimiter(text), "skipinitialspace": True}
-    reader = csv.reader(
-        ((line := match)[0] for match in _LINE.finditer(text)), strict=True, **options
-    )
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    head = text[:_MAX_SAMPLE].split("\n")[: _HEAD_LINES + text.count("\n", 0, _HEAD_LETTERS)]
+    options: Any = {"delimiter": delimiter or _delimiter(head), "skipinitialspace": True}
+    # NumPy's savetxt writes its headings as a comment.
+    data = (text.removeprefix("# ") if options["delimiter"] == " " else text).encode()
+    lines = io.BytesIO(data)
+    reader = csv.reader(map(bytes.decode, lines), strict=True, **options)
     rows: list[list[str]] = []
-    start, width, tail, tried = 0, 0, None, False
     try:
-        for row in reader:
-            rows.append(row)
-            width = max(width, len(row))
-            if (
-                not tried
-                and len(row) == width
-                and len(rows) >= max(_HEAD_ROWS, _HEAD_CELLS / (width + 1))
-            ):
-                tail, tried = _read_tail(text, start, rows, decimal, options), True
-                if tail is not None:
-                    break
-            start = line.end()
+        rows.extend(islice(reader, max(len(head), _HEAD_LINES + 1)))
+        tail = _read_tail(data, lines.tell(), rows, decimal, options) if rows else None
+        rows.extend(reader if tail is None else ())
     except csv.Error as error:
         raise ValueError(
             f"{path.name}, row {len(rows) + 1}: a quotation mark does not enclose a whole cell "
@@ -144,27 +136,27 @@ def read_grid(
     return _grid(path.name, rows, tail, options["delimiter"])
 
 
-def _delimiter(text: str) -> str:
-    *_, last = islice(_LINE.finditer(text), _SAMPLE_LINES)
-    sample = text[: np.clip(last.end(), *_SAMPLE_LETTERS)]
+def _delimiter(lines: list[str]) -> str:
+    sample = "\n".join(lines)
     # Spaces separate numbers. Between words, they are part of the cell.
-    candidates = ",;\t| " if re.search(r"\d", sample) else ",;\t|"
-    if re.search(r"(?m)(^|[;\t|])-?\d+,\d+[;\t|]-?\d+,\d+([;\t|]|\r?$)", sample):
+    spaced = 3 * sum(map(bool, map(_SPACED_NUMBER.search, lines))) >= sum(map(bool, lines))
+    candidates = ",;\t| " if spaced else ",;\t|"
+    if re.search(r"(?m)(^|[;\t|])-?\d+,\d+[;\t|]-?\d+,\d+([;\t|]|$)", sample):
         candidates = ";\t|"  # Those commas are decimal marks, however regular they look.
     dialect = clevercsv.Detector().detect(sample, candidates, method="consistency")
     return (dialect and dialect.delimiter) or ","
 
 
 def _read_tail(
-    text: str, start: int, head: list[list[str]], decimal: str | None, options: Any
+    data: bytes, start: int, head: list[list[str]], decimal: str | None, options: Any
 ) -> pd.DataFrame | None:
-    """The rows after the head, whose last is at `start`, by pandas. None if they are irregular.
+    """The rows after the head, which begin at `start`, by pandas. None if they are irregular.
 
     Only columns that began with plain numbers are converted. The others keep their spelling.
     """
-    columns, sample = range(len(head[-1])), head[len(head) // 2 :]
+    columns, sample = range(max(map(len, head))), head[len(head) // 2 :]
     spelled = {j for row in sample for j, cell in enumerate(row) if not _PLAIN.fullmatch(cell)}
-    if 0 not in spelled and _PADDED_LABEL.search(text, start):
+    if 0 not in spelled and _PADDED_LABEL.search(data, start - 1):
         spelled.add(0)
     shows_point = any(_SURE_POINT.fullmatch(cell) for row in sample for cell in row)
     if options["delimiter"] == ",":  # See `read_numbers` on whole columns.
@@ -172,10 +164,10 @@ def _read_tail(
             all("." in c and _PLAIN.fullmatch(c) for c in cells)
             for cells in zip(*sample, strict=False)
         )
-    if (decimal == "," or not (decimal or shows_point)) and _UNSURE_POINT.search(text, start):
+    if (decimal == "," or not (decimal or shows_point)) and _UNSURE_POINT.search(data, start):
         spelled = set(columns)
-    file = io.BytesIO(text.encode())
-    file.seek(len(text[:start].encode()))
+    file = io.BytesIO(data)
+    file.seek(start)
     try:
         tail = pd.read_csv(
             file,
@@ -190,9 +182,9 @@ def _read_tail(
     except (pd.errors.ParserError, pd.errors.EmptyDataError):
         return None
     # pandas lets a stray quotation mark swallow rows, and a row of NA would pass for an empty one.
-    swallowed = '"' in text and len(tail) != len(text[start:].splitlines())
-    unknown = not spelled and tail[0].hasnans and tail.isna().all(axis=1).any() and "NA" in text
-    return None if swallowed or unknown or tail.shape[1] != len(columns) else tail[1:]
+    swallowed = b'"' in data and len(tail) != data.count(b"\n", start - 1, -1)
+    unknown = not spelled and tail[0].hasnans and tail.isna().all(axis=1).any() and b"NA" in data
+    return None if swallowed or unknown or tail.shape[1] != len(columns) else tail
 
 
 def _read_workbook(path: Path, sheet: str | None) -> Grid:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .table_columns import column_kinds
+from .table_columns import NAMES_DIFFER, column_kinds
 from .table_grid import Grid
 from .table_values import DATE, EMPTY, MISSING, NUMBER, TEXT, VERDICT, is_whole
 
@@ -23,8 +23,8 @@ SUMMARY = re.compile(
 )
 _NAME_HEADING = re.compile(r".*name|first|last", re.IGNORECASE)
 _END_ROWS = 10  # How far from the top and the bottom a row of totals may stand.
+_SAMPLE_ROWS = 200  # Enough to tell what kind of table this is.
 _ROUNDING = 0.02, 0.05  # How far a written average may be off, relative and absolute.
-_NAMES_DIFFER = 0.75  # The share of distinct values above which text is names, not a category.
 
 
 def split_table(grid: Grid, header_row: int | None, label_columns: int | None) -> Grid:
@@ -85,43 +85,60 @@ def _has_header(grid: Grid, label_columns: int | None) -> bool:
     start = int(top[0] in (EMPTY, TEXT)) if label_columns is None else label_columns
     numeric = (column_kinds(grid[1:, :]) == NUMBER) & (np.arange(len(top)) >= start)
     # "y" and "correct" are headings, unless more such words follow.
-    is_word = (top >= DATE) | (top == VERDICT) & ~(grid.kinds[1:50] == VERDICT).any(axis=0)
+    is_word = (top >= DATE) | (top == VERDICT) & ~(grid.kinds[1:_SAMPLE_ROWS] == VERDICT).any(
+        axis=0
+    )
     words, numbers = is_word[numeric].sum(), grid.values[0, numeric & (top == NUMBER)]
     if not numeric.any() or words >= max(1, len(numbers)):
         recur = (grid.codes[1:9] == grid.codes[0]) & is_word  # As categories do, and headings not.
         is_data = 2 * recur[~recur.all(axis=1)].any(axis=0).sum() > is_word.sum()
         return bool(is_word.any() and (numeric.any() or not is_data))
     first, labels, body = grid[1:1000, :].column(0), grid[:1, numeric].labels(), grid[1:, numeric]
-    numbered = first.dtype != object and len(pd.unique(first)) == len(first)
-    if start and top[0] == TEXT and numbered and not is_binary(first):
-        return True
+    distinct = len(set(first) - {""}) == len(first) > 0
+    if start and top[0] == TEXT and distinct and first.dtype != object and not is_binary(first):
+        return True  # A word above the rows' numbers.
     # Numbers can be headings only if every column has one of its own.
     if len(set(labels) - {""}) < len(labels) or not len(numbers) or is_chart(grid[:, numeric]):
         return False
     if start and (top[0] == EMPTY or ID_HEADING.fullmatch(grid[:1, :1].labels()[0])):
-        return not is_chart(grid) and len(set(first) - {""}) == len(first) > 0
-    if is_chart(body):
+        return distinct and not is_chart(grid)
+    named = bool(top[0] == TEXT and grid.codes[0, 0] not in grid.codes[1:, 0])
+    if named and _are_years(numbers) and not _are_years(body.values[:_SAMPLE_ROWS]):
         return True
-    if is_binary(body.values) and (start or len(numbers) > 3):
-        return not is_binary(numbers)
-    steps = np.diff(numbers) if len(numbers) > 1 else np.zeros(1)
-    years = numbers.min() > 1800 and numbers.max() < 2200
-    if years and (steps > 0).all() and top[0] == TEXT and not (body.values[:50] > 1800).any():
-        return True
-    series = (steps > 0).all() and (years or (steps == (steps[0] if len(steps) > 1 else 1)).all())
-    named = top[0] == TEXT and grid.codes[0, 0] not in grid.codes[1:, 0]
-    if is_whole(numbers) and len(first) and (named or series or _stand_out(numbers, body)):
+    if (answer := _are_labels(numbers, body, named)) is None:
         raise ValueError(
             f"{grid.source}: the numbers in row {grid.rows[0]} could be headings or values. Pass "
             f"header_row={grid.rows[0]} if they name the columns, and header_row=0 if not."
         )
-    return False
+    return answer
+
+
+def _are_labels(numbers: np.ndarray, rest: Grid, is_named_apart: bool) -> bool | None:
+    """Whether the distinct numbers along an edge label the rest. None if they only might."""
+    if is_chart(rest):
+        return True
+    if not is_whole(numbers) or not rest.kinds.size:
+        return False
+    if is_binary(rest.values) and rest.kinds.max() <= VERDICT:
+        if numbers.max() > 2 or len(numbers) < 3:  # A 2 is more likely a wrong score.
+            return bool(numbers.max() > 2)
+        is_named_apart = False
+    steps, values, several = np.diff(numbers), rest.values[:_SAMPLE_ROWS], len(numbers) > 3
+    even = len(set(steps)) == 1 and (len(steps) > 1 or steps[0] == 1)
+    rise = (steps > 0).all() and (even or several or _are_years(numbers))
+    among = (values >= numbers.min()) & (values <= numbers.max())
+    stand_out = several and (np.mean(np.modf(values)[0] > 0) > 0.5 or not among.any())
+    return None if is_named_apart or rise or stand_out else False
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    return bool(np.mean((numbers > 1800) & (numbers < 2200)) > 0.9)
 
 
 def find_labels(body: Grid, kinds: np.ndarray) -> list[int]:
     """The columns that say what each row is: its name, and its IDs."""
     headings, size, ids, names = body.headings.tolist(), len(body.rows), [], []
-    for j, heading in enumerate(headings):
+    for j, heading in enumerate(headings if len(headings) > 1 else ()):
         is_id = ID_HEADING.fullmatch(heading) or (j == 0 and not heading and any(headings))
         could_name = kinds[j] != NUMBER or len(headings) == size + 1 or is_whole(body.values[:, 0])
         if not (is_id or kinds[j] == TEXT or (j == 0 and could_name)):
@@ -136,10 +153,10 @@ def find_labels(body: Grid, kinds: np.ndarray) -> list[int]:
             if j == 0 or (distinct + blanks == size and heading not in body.column(0)):
                 ids.append(j)
         elif kinds[j] == TEXT and (j == 0 or not (blanks or VERDICT in body.kinds[:, j])):
-            if is_named or distinct == size or (j == 0 and distinct > _NAMES_DIFFER * size):
+            if is_named or distinct == size or (j == 0 and distinct > NAMES_DIFFER * size):
                 names.append((not is_named, distinct < size, j))
-        elif j == 0 and distinct == size > 1 and len(headings) > 1:
-            ids += [0] if _names_the_rows(body, kinds) else []
+        elif j == 0 and distinct == size > 1 and _names_the_rows(body, kinds):
+            ids.append(j)
     # Text stays, unless it is the best name or else all that spoils a table of numbers.
     labels = [j for rank, (other, _, j) in enumerate(sorted(names)) if rank == 0 or not other]
     if (np.delete(kinds, ids + labels) != NUMBER).any():
@@ -149,28 +166,20 @@ def find_labels(body: Grid, kinds: np.ndarray) -> list[int]:
 
 def _names_the_rows(body: Grid, kinds: np.ndarray) -> bool:
     """Whether a first column of distinct dates or numbers, with no telling heading, is labels."""
-    numbers, rest, numeric = body.values[:, 0], body[:, 1:], (kinds[1:] == NUMBER).all()
+    heading, numeric = body.headings[0], bool((kinds[1:] == NUMBER).all())
     if kinds[0] == DATE:
-        return bool(numeric)
-    if not is_whole(numbers) or is_chart(body):
+        return numeric
+    if (heading and not numeric) or is_chart(body):
         return False
-    if is_binary(rest.values) and numeric:
-        return bool(numbers.max() > 2)  # A 2 is more likely a wrong score.
-    if is_chart(rest) or (all(map(str.isdecimal, rest.headings)) and body.headings[0].isalpha()):
+    if heading.isalpha() and all(map(str.isdecimal, body.headings[1:])):
         return True
-    counts_rows = len(numbers) > 3 and (np.diff(numbers) == 1).all()
     stems = {re.sub(r"\d+", "", heading) for heading in body.headings[:2]}  # As of x1 and x2.
-    if counts_rows or (numeric and (len(stems) > 1 or _stand_out(numbers, rest))):
+    if (answer := _are_labels(body.values[:, 0], body[:, 1:], len(stems) > 1)) is None:
         raise ValueError(
             f"{body.place(0, 0)}: this column of whole numbers could hold labels or values. Pass "
             "label_columns=1 if it names the rows, and label_columns=0 if not."
         )
-    return False
-
-
-def _stand_out(whole_numbers: np.ndarray, rest: Grid) -> bool:
-    """Whether several whole numbers stand beside mostly fractional ones."""
-    return len(whole_numbers) > 3 and bool(np.mean(np.modf(rest.values[:50])[0] != 0) > 0.5)
+    return answer
 
 
 def summary_kind(label: str) -> str | None:
@@ -213,7 +222,7 @@ def find_summaries(
 
 def is_binary(values: np.ndarray) -> bool:
     """Whether the values are coded as right and wrong answers, with at least one present."""
-    sizes = np.abs(values[:200])  # Enough to tell what kind of table this is.
+    sizes = np.abs(values[:_SAMPLE_ROWS])
     return bool(((sizes == 0) | (sizes == 1)).sum() == np.count_nonzero(~np.isnan(sizes)) > 0)
 
 

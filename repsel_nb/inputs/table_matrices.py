@@ -1,6 +1,5 @@
 """Matrices that are not saved in full: triangles, PHYLIP files, and a pair on each line."""
 
-import itertools
 import re
 from dataclasses import replace
 from typing import Any
@@ -14,7 +13,7 @@ from .table_layout import ID_HEADING, is_binary
 from .table_values import EMPTY, INTEGER, NUMBER, TEXT, is_whole
 
 MAX_PAIR_CELLS = 50_000_000  # 400 MB.
-_END = re.compile(r"(from|to|source|target)(\b|_)", re.IGNORECASE)
+_END = re.compile(r"(from|to|source|target|origin|dest(ination)?)(\b|_)", re.IGNORECASE)
 
 
 def labelled(values: np.ndarray, names: Any, headings: Any) -> pd.DataFrame:
@@ -72,24 +71,22 @@ def read_phylip(grid: Grid, decimal: str | None) -> pd.DataFrame | None:
     if size < (2 if counted else 3) or not starts[0]:
         return None
     lengths = np.add.reduceat(is_value.sum(axis=1), np.flatnonzero(starts))
-    rising = np.arange(size)
-    # Rows end before the diagonal, on it or at the edge. Mirrored, they are an upper triangle.
-    ends = rising, rising + 1, np.full(size, size)
-    for end, mirrored in itertools.product(ends, (False, True)):
-        fits = (lengths == (end[::-1] if mirrored else end)).all()
-        if fits and (not counted or grid.values[0, 0] == size):
-            given = rising < end[:, None]
-            cells = replace(body, kinds=body.kinds * is_value, codes=body.codes * is_value)
-            values = np.full(given.shape, np.nan)
-            numbers = read_numbers(cells, decimal, "Correct it.")[is_value]
-            values[given[::-1, ::-1] if mirrored else given] = numbers
-            names = [" ".join(body[[i], is_name[i]].labels()) for i in np.flatnonzero(starts)]
-            if counted or (end[0] < size and not np.nan_to_num(values.diagonal()).any()):
-                return pd.DataFrame(_completed(values), as_index(names), as_index(names))
+    steps = set(np.diff(lengths))
+    is_triangle = steps in ({1}, {-1}) and lengths.min() <= 1  # With its diagonal or without.
+    fits = is_triangle or (counted and set(lengths) == {size})
+    if fits and (not counted or grid.values[0, 0] == size):
+        given = np.arange(size) < lengths[:, None]
+        cells = replace(body, kinds=body.kinds * is_value, codes=body.codes * is_value)
+        numbers, values = read_numbers(cells, decimal, "Correct it."), np.full(given.shape, np.nan)
+        values[given[:, ::-1] if steps == {-1} else given] = numbers[is_value]
+        names = [" ".join(body[[i], is_name[i]].labels()) for i in np.flatnonzero(starts)]
+        if counted or not np.nan_to_num(values.diagonal()).any():
+            return pd.DataFrame(_completed(values), as_index(names), as_index(names))
     if counted and is_value[0].sum() >= (body.kinds[0] == TEXT).sum() and is_value.any():
         raise ValueError(
             f"{grid.first(grid.kinds[:1] > 0)} looks like the count of a PHYLIP matrix, but the "
-            f"{size} items below do not fill one. Complete the file, or delete that line."
+            f"{size} items below do not fill one. Complete the file, with a space after each "
+            "name, or delete that line."
         )
     return None
 
@@ -105,11 +102,12 @@ def looks_like_pairs(body: Grid, kinds: np.ndarray) -> bool:
     counts = len(set(first)), len(set(second))
     if headed or max(counts) == size:
         return max(counts) < size
-    # Numbered items are told from measurements by how many of their pairs occur.
+    # Numbered items are told from measurements by how many of their pairs occur, or their order.
     items = all(kinds[j] != NUMBER or is_whole(body.values[:, j]) for j in (0, 1))
-    dense = items and size > max(5, counts[0] * counts[1] / 2)
+    dense = size > max(5, counts[0] * counts[1] / 2)
+    ordered = not body.headings.any() and (np.diff(body.values[:, 0]) >= 0).all()
     once = len(set(zip(first, second, strict=True))) == size
-    return once and (dense or (kinds[:2] == TEXT).all())
+    return bool(once and ((items and (dense or ordered)) or (kinds[:2] == TEXT).all()))
 
 
 def read_pairs(body: Grid, decimal: str | None) -> pd.DataFrame:

@@ -95,7 +95,8 @@ def read_table(
 
     numeric = body[:, kinds == NUMBER]
     values = read_numbers(numeric, decimal, _ADVICE)
-    totals = find_summaries(values.T, dict(enumerate(numeric.headings)), {"total"})
+    believed = {"total"} if (kinds == NUMBER).all() else set()  # Among features, it may be one.
+    totals = find_summaries(values.T, dict(enumerate(numeric.headings)), believed)
     _say(body, left_out + [f"column {heading!r}" for heading in totals.values()])
     if totals:
         wanted = ~np.isin(body.columns, numeric.columns[list(totals)])

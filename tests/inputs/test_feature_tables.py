@@ -250,10 +250,10 @@ def test_a_long_file_reads_as_it_would_cell_by_cell(tmp_path_factory, data, name
     path = tmp_path_factory.getbasetemp() / "long.csv"
     path.write_bytes(newline.join(map(";".join, rows)).encode())
 
-    def outcome(head_cells):
+    def outcome(head_letters):
         with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*left out as")
-            patch.setattr(table_grid, "_HEAD_CELLS", head_cells)
+            patch.setattr(table_grid, "_HEAD_LETTERS", head_letters)
             try:
                 return rs.read_table(path).to_csv()
             except ValueError as error:
@@ -279,3 +279,25 @@ def test_a_fault_far_down_a_long_file_is_placed(read, line, message):
 def test_a_category_in_two_cases_is_pointed_out(read):
     with pytest.warns(UserWarning, match=r"B4 \('C', 'kind'\): 'VAN' is kept apart from 'van'"):
         assert read("name,kind,x\nA,van,1\nB,bus,2\nC,VAN,3\n").kind.nunique() == 3
+
+
+@pytest.mark.parametrize("others", [0, 60])
+def test_names_in_two_cases_are_not_pointed_out(read, others):
+    towns = ["LaFayette", "Lafayette", "Akron", "Lima", "Troy", *2 * [f"Town {i}" for i in range(others)]]
+    saved = pd.DataFrame({"town": towns, "state": "Ohio"}).to_csv()
+    assert read(saved).town.tolist() == towns
+
+
+@pytest.mark.parametrize("cells", [["Ohio", "Utah", "Iowa"], ["Did not try", "Did try"] * 5])
+def test_a_single_column_of_text_is_kept_whole(read, cells):
+    assert read("\n".join(["poll_2016", *cells])).to_dict("list") == {"poll_2016": cells}
+
+
+def test_among_features_a_total_that_does_not_add_up_is_kept(read):
+    frame = read("batch,sex,dead,total\nA,f,1,20\nB,m,4,20\nC,f,9,25")
+    assert frame.columns.tolist() == ["sex", "dead", "total"]
+
+
+def test_years_are_headings_above_large_numbers_too(read):
+    frame = read("country,1999,2000\nPeru,26000,27000\nChad,8000,8300\n")
+    assert_table(frame, [[26000, 27000], [8000, 8300]], ["Peru", "Chad"], [1999, 2000])

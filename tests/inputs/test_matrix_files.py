@@ -58,6 +58,7 @@ PAIRS = {
         [7, 8, 9],
     ),
     "no headings": ("A\tB\t1\nA\tC\t2\nB\tC\t3", ABC, list("ABC"), list("ABC")),
+    "numbered, no headings": ("7,8,1\n7,9,2\n8,9,3", ABC, [7, 8, 9], [7, 8, 9]),
     "one way": (
         "von;nach;km\nA;B;1,5\nB;A;2\nA;C;4\nB;C;3",
         [[0, 1.5, 4], [2, 0, 3], [nan, nan, 0]],
@@ -87,8 +88,9 @@ def test_pairs_are_refused_with_the_call_that_makes_the_matrix(save, saved, valu
     assert read_table(save(saved), label_columns=0).shape[1] == 3
 
 
-def test_further_columns_beside_pairs_are_named(save):
-    path = save("from_id,to_id,km,road\nA,B,1,M1\nA,C,2,M1\nB,C,3,A9")
+@pytest.mark.parametrize("ends", ["from_id,to_id", "Origin,Destination"])
+def test_further_columns_beside_pairs_are_named(save, ends):
+    path = save(f"{ends},km,road\nA,B,1,M1\nA,C,2,M1\nB,C,3,A9")
     with pytest.raises(ValueError, match="pairs=True"):
         read_table(path)
     with pytest.warns(UserWarning, match="column 'road'"):

@@ -175,6 +175,7 @@ SAVED_TIMES = {
     "other case": ",A,B,C\na,0,1.5,1200\nb,2,0,inf\nc,7.25,3,0",
     "headings only": "a,b,c\n0,1.5,1200\n2,0,inf\n7.25,3,0",
     "labels only": "a,0,1.5,1200\nb,2,0,inf\nc,7.25,3,0",
+    "from NumPy": "# a b c\n0.0e+00 1.5e+00 1.2e+03\n2.0e+00 0.0e+00 inf\n7.25e+00 3.0e+00 0.0e+00",
     "from R": '"a" "b" "c"\n"a" 0 1.5 1200\n"b" 2 0 Inf\n"c" 7.25 3 0',
 }
 
@@ -222,6 +223,7 @@ def test_rectangular_matrices(read):
     values = [[4, 9, 2], [7, 1, inf]]
     assert_table(read("Depot,x,y,z\nN,4,9,2\nS,7,1,inf"), values, ["N", "S"], list("xyz"))
     assert_table(read("Depot,5,6,7\n11,4,9,2\n12,7,1,inf"), values, [11, 12], [5, 6, 7])
+    assert_table(read("4,9,2\n7,1,inf"), values)
     assert_table(read("0,1;1,5\n2,5;−3"), [[0.1, 1.5], [2.5, -3]])
 
 
@@ -232,6 +234,9 @@ def test_rectangular_matrices(read):
         ("age,x,y\n11,4,9\n12,7,3\n15,2,2", "label_columns=0", {"label_columns": 0}, [11, 4, 9]),
         ("Depot,5,6\nP,4,9\nS,7,3", "header_row=1", {"header_row": 1}, [4, 9]),
         ("1,4,9\n2,7,3\n3,2,2\n4,8,8", "label_columns=1", {"label_columns": 1}, [4, 9]),
+        ("3,4,9\n7,7,3\n12,2,2\n30,8,8", "label_columns=1", {"label_columns": 1}, [4, 9]),
+        ("190,4,9\n107,7,3\n412,2,2\n130,8,8", "label_columns=1", {"label_columns": 1}, [4, 9]),
+        ("101,4,9\n102,7,3\n103,2,2", "label_columns=1", {"label_columns": 1}, [4, 9]),
         ("7,.5\n3,1.5\n9,.2\n5,2", "label_columns=1", {"label_columns": 1}, [0.5]),
         ("7,3,9,5\n.5,1.5,2,.2", "header_row=1", {"header_row": 1}, [0.5, 1.5, 2, 0.2]),
         ("W,5,6\nP,4,9\nS,7,3", "header_row=0", {"header_row": 0}, [5, 6]),
