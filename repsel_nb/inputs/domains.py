@@ -8,9 +8,12 @@ from scipy import sparse
 
 from ..arrays import Floats
 from ..metrics.named import YES_NO
+from ..reporting import warn
 from .numbers import is_pandas, listing, place
 
-MAX_VALUE = 1e150
+# Beyond these, squares overflow or vanish.
+MIN_VALUE, MAX_VALUE = 1e-140, 1e150
+_NO_SQUARES = ("cityblock", "chebyshev", "canberra", "braycurtis", "hamming")
 
 
 def check_rows(metric: str, features: Any, given: Any, name: str) -> None:
@@ -69,8 +72,20 @@ def check_rows(metric: str, features: Any, given: Any, name: str) -> None:
 
 
 def check_spread(metric: str, features: Any, columns: Any) -> None:
-    """Refuse rows from which `metric` cannot learn its variances."""
+    """Refuse rows that `metric` cannot tell apart, or from which it cannot learn its variances."""
     n_rows, n_columns = features.shape
+    values = features.data if sparse.issparse(features) else features
+    largest = max(np.nanmax(values, initial=0), -np.nanmin(values, initial=0))
+    if 0 < largest < MIN_VALUE and metric not in _NO_SQUARES:
+        raise ValueError("The features are too small: their squares vanish. Rescale them.")
+    # No land lies this near to 0°, 0°. Whole numbers there are a made-up example.
+    is_at_sea = metric == "geo" and n_rows > 2 and (abs(features) <= [np.pi / 2, np.pi]).all()
+    if is_at_sea and (features % 1).all():
+        warn(
+            'metric="geo" takes degrees, but these places look like radians: as degrees, all are '
+            "in the Gulf of Guinea. If they are radians, pass `np.degrees` of them.",
+            UserWarning,
+        )
     if metric == "seuclidean" and n_rows > 1 and (flat := _is_constant(features, axis=0)).any():
         raise ValueError(
             'metric="seuclidean" divides by each column\'s spread, and these columns are '

@@ -82,12 +82,29 @@ def refuse_half_matrix(matrix: Floats, name: str) -> None:
     for side, lower in [("below", matrix), ("above", matrix.T)]:
         if n < 3 or any(lower[i, : i + 1].any() for i in reversed(range(n))):
             continue
-        if matrix.min() == 0 and np.count_nonzero(matrix) > 0.75 * n * (n - 1) / 2:
+        is_full = np.count_nonzero(matrix) > 0.75 * n * (n - 1) / 2
+        if matrix.min() == 0 and (is_full or _is_half(_nonzero_entries(matrix), n)):
             raise ValueError(
                 f"{name} looks like half a matrix: every entry {side} its diagonal is 0, so one "
                 f"row would represent all for nothing. Pass `{name} + np.transpose({name})`. If "
                 f"those zeros are meant, pass `np.add({name}, 1)`: a constant changes no choice."
             )
+
+
+def _nonzero_entries(matrix: Floats) -> Entries:
+    row, target = np.nonzero(matrix)
+    return Entries(row, target, matrix[row, target].astype(float))
+
+
+def _is_half(entries: Entries, n: int) -> bool:
+    """Whether the entries are one whole triangle, but perhaps for the zeros of equal items."""
+    row, target, cost = entries
+    if n < 3 or not ((row < target).all() or (row > target).all()):
+        return False
+    if len(cost) == n * (n - 1) // 2:
+        return True
+    mirrored = Entries(np.append(row, target), np.append(target, row), np.tile(cost, 2))
+    return duplicates_if_dense(mirrored, n) is not None
 
 
 def refuse_features(matrix: Floats, columns: Any, name: str) -> None:
@@ -105,8 +122,7 @@ def refuse_features(matrix: Floats, columns: Any, name: str) -> None:
 
 def refuse_lost_zeros(entries: Entries, n: int, same_items: bool, name: str) -> None:
     """Raise for square sparse entries that are a dense matrix, or half of one, less its zeros."""
-    row, target, cost = entries
-    if n > 2 and len(cost) == n * (n - 1) // 2 and ((row < target).all() or (row > target).all()):
+    if _is_half(entries, n):
         raise ValueError(
             f"{name} looks like half a matrix: it holds every pair in one order only. Pass "
             f"`({name} + {name}.T).toarray()`. If the other order is forbidden, pass "

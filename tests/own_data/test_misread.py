@@ -222,3 +222,28 @@ def test_new_targets_need_outlier_costs_of_their_own():
     for limits in ("limit", table.limit[::-1], 3):
         assert_array_equal(found.predict(table, outlier_cost=limits), found.labels)
     assert not found.predict(table, outlier_cost=np.inf).any()
+
+
+@pytest.mark.parametrize("half", [np.triu, np.tril, sparse.triu])
+def test_half_a_matrix_with_equal_items(half):
+    D = line(0, 0, 0, 5, 5)
+    whole, _ = code_in(refusal(lambda: rs.select(half(D)), "half a matrix"))
+    assert_array_equal(matrix_of(rs.select(follow(whole, data=half(D)))), D)
+
+
+def test_depots_that_serve_all_customers_are_not_half_a_matrix():
+    D = np.zeros((5, 5))
+    D[:2, 2:] = [[1, 2, 9], [8, 7, 3]]
+    assert rs.select(sparse.csr_array(D), k=2).objective == 6
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "nan_euclidean", "cosine", "correlation"])
+def test_features_whose_squares_vanish(metric):
+    X = 1e-170 * np.array([[0, 1, 3], [1, 1, 2], [9, 0, 1]])
+    refusal(lambda: rs.select(X, metric=metric, k=1), "too small")
+    assert rs.select(X, metric="cityblock", k=1).representatives.tolist() == [1]
+
+
+def test_radians_given_to_geo():
+    with pytest.warns(UserWarning, match="look like radians"):
+        rs.select(np.radians([(51.5, -0.1), (48.9, 2.4), (50.8, 4.4)]), metric="geo", k=1)

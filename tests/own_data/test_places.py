@@ -54,6 +54,7 @@ def test_distances_keep_their_digits_from_a_metre_to_the_antipode(form):
     assert same_places.survey.twin.tolist() == [0, 0, 2, 2]
 
 
+@pytest.mark.filterwarnings("ignore:.*look like radians")
 @settings(max_examples=20)
 @given(st.integers(0, 2**32 - 1), st.sampled_from(["geo", "euclidean"]), st.booleans())
 def test_the_tree_answers_as_the_matrix_does(seed, metric, has_candidates):
