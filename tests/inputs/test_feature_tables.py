@@ -283,7 +283,8 @@ def test_a_category_in_two_cases_is_pointed_out(read):
 
 @pytest.mark.parametrize("others", [0, 60])
 def test_names_in_two_cases_are_not_pointed_out(read, others):
-    towns = ["LaFayette", "Lafayette", "Akron", "Lima", "Troy", *2 * [f"Town {i}" for i in range(others)]]
+    towns = ["LaFayette", "Lafayette", "Akron", "Lima", "Troy"]
+    towns += 2 * [f"Town {i}" for i in range(others)]
     saved = pd.DataFrame({"town": towns, "state": "Ohio"}).to_csv()
     assert read(saved).town.tolist() == towns
 
