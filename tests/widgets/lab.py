@@ -194,6 +194,12 @@ class Lab(View):
             assert time.monotonic() < deadline, f"{expression} never became {value}"
             self.page.wait_for_timeout(50)
 
+    def trust(self):
+        """Sign the notebook's file, as the server does with one that it saved itself."""
+        homes = {name: str(self.notebook.parent / home) for name, home in _HOMES.items()}
+        command = [sys.executable, "-m", "jupyter", "trust", self.notebook]
+        subprocess.run(command, env=os.environ | homes, check=True, capture_output=True)
+
     def set_theme(self, name):
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")
         self.page.wait_for_selector(f"[data-jp-theme-name='JupyterLab {name}']", state="attached")

@@ -1,5 +1,6 @@
 """The explorers in a real JupyterLab: real gestures, and assertions on the pixels drawn."""
 
+import nbformat
 import networkx
 import numpy as np
 import pandas as pd
@@ -394,10 +395,25 @@ def test_a_reopened_notebook_shows_a_picture_where_the_widget_was(lab):
     expect(output.get_by_text("model not found")).to_be_hidden()
 
 
-def test_after_a_restart_the_controls_are_off_and_say_what_to_do(lab):
+def test_after_a_restart_or_from_saved_state_the_controls_are_off_and_say_what_to_do(lab):
     """It comes last, since it ends the kernel that the others share."""
+
+    def expect_dead():
+        expect(output.get_by_role("alert")).to_contain_text("Run this cell again")
+        expect(output.locator(":is(input, button, select):not([inert])")).to_have_count(0)
+        lab.settle()
+        assert len(representatives(output)) == 2
+
     output = lab.show(EXPLORE)
+    state = lab.value("ipywidgets.Widget.get_manager_state()", after="import ipywidgets")
+    lab.command("docmanager:save")
     lab.page.evaluate("() => jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    expect(output.get_by_role("alert")).to_contain_text("Run this cell again")
-    expect(output.locator(":is(input, button, select):not([inert])")).to_have_count(0)
-    assert len(representatives(output)) == 2
+    expect_dead()
+
+    notebook = nbformat.read(lab.notebook, as_version=4)
+    notebook.metadata.widgets = {"application/vnd.jupyter.widget-state+json": state}
+    nbformat.write(notebook, lab.notebook)
+    lab.trust()
+    lab.page.reload()
+    lab.wait_for_kernel()
+    expect_dead()
