@@ -23,10 +23,9 @@ rs.select(points, metric="gower", k=5)
 rs.baselines.k_medoids(D, 5, n_starts=1)
 
 Y, _ = rs.datasets.make_gradebook(20, 12, 2)
-rs.fit_sec(Y, k=2, intercepts=True)
-rs.fit_sec(Y)
-# Large tables are cross-validated in single precision, which has kernels of its own.
-rs.fit_sec(rs.datasets.make_gradebook(700, 30, 2)[0], k=2, sides="columns")
+rs.fit_sec(Y, k=2).stability()
+# Larger tables take their steps in single precision, which has kernels of its own.
+rs.fit_sec(rs.datasets.make_gradebook(100, 30, 2)[0])
 
 # This also loads matplotlib, which lists the system's fonts on first use.
 rs.explore(points, metric="euclidean").figure()

@@ -10,9 +10,12 @@ from .plots import plot as plot
 from .reporting import ConvergenceWarning as ConvergenceWarning
 from .sec import SECFit as SECFit
 from .sec import fit_sec as fit_sec
+from .selection import KPath as KPath
 from .selection import LambdaPath as LambdaPath
 from .selection import Selection as Selection
 from .selection import Thresholds as Thresholds
+from .selection import cover as cover
+from .selection import k_path as k_path
 from .selection import lambda_path as lambda_path
 from .selection import select as select
 from .selection import thresholds as thresholds

@@ -68,6 +68,10 @@ def solve_as_printed(certificate: Certificate, budget: Budget) -> Answer:
         row_sizes: Any = cp.Variable(len(rows), boolean=True)
         constraints.append(row_sizes[:, None] >= Z)
         constraints += [] if program.k < 0 else [cp.sum(row_sizes) <= program.k]
+        if quotas := program.quotas:
+            counts = (quotas.group[rows] == np.arange(len(quotas.least))[:, None]) @ row_sizes
+            constraints += [counts >= quotas.least, counts <= quotas.most]
+            constraints.append(cp.sum(row_sizes) >= program.k)
     elif program.squared:  # Program (4): sum the rows' norms.
         row_sizes = cp.norm(cp.multiply(Z, np.sqrt(w)[None, :]), 2, axis=1)
     else:

@@ -7,13 +7,13 @@ import numpy as np
 
 from ..costs.lists import TooManyEntriesError, entry_limit
 from ..costs.tree import TreeCosts
-from .binary.cover import find_cover
 from .binary.local_search import rounded_rows
 from .binary.search import solve_binary, solve_single
 from .certificate import Certificate
 from .convex.linear import linear_answer, solve_linear
 from .convex.newton import solve_squared, squared_answer
 from .convex.rounding import whole_answer
+from .covering.feasibility import find_cover
 from .dual.relaxation import Relaxation
 from .dual.start import Iterate, adapted, iterate_at, most_open, seeded_rows
 from .limits import tuning
@@ -26,7 +26,7 @@ class Solver:
 
     def __init__(self, certificate: Certificate, budget: Budget, start: Iterate | None) -> None:
         self.certificate, self.program, self.budget = certificate, certificate.program, budget
-        self._start = start and adapted(start, self.program)
+        self._start = None if self.program.quotas else start and adapted(start, self.program)
         self._dual: Relaxation | None = None
         self._drafted = 0, certificate  # The round of the last draft, and a copy that took it
         if budget.is_default and certificate.is_binary:
@@ -86,7 +86,11 @@ class Solver:
             certificate.offer(program.completed(np.sort(start.rows[start.y > 0.5])))
         if certificate.value == math.inf:
             cover = yield from find_cover(program, self.budget)
-            certificate.offer_rows(seeded_rows(program, cover))
+            certificate.offer(
+                program.completed(cover if program.quotas else seeded_rows(program, cover))
+            )
+        if program.quotas:  # The rows that they require cost something at any prices.
+            certificate.offer_prices(certificate.prices, certificate.loads)
 
     def _methods(self) -> Steps:
         program, certificate, budget = self.program, self.certificate, self.budget
@@ -128,7 +132,8 @@ class Solver:
         is_plain = program.problem.source.same_items and not program.problem.has_row_costs
         is_warm = self._start and not certificate.is_binary and certificate.tol < tuning.ROOT_GAP
         is_large = n_rows >= max(tuning.COARSE_POINTS, count * tuning.POINTS_PER_ROW)
-        return is_plain and is_large and count > 0 and not (is_warm or program.squared)
+        is_other = is_warm or program.squared or program.quotas
+        return is_plain and is_large and count > 0 and not is_other
 
     def _read_off(self, certificate: Certificate, dual: Relaxation) -> None:
         """Offer what the relaxation gives as it stands, and prefer a 0/1 answer that is as good."""

@@ -30,10 +30,11 @@ class Pricing:
         self.estimated_bound = certificate.priced_bound
         self._is_unread = np.zeros(n_rows, dtype=bool)
         self._load_ratios = np.zeros(n_rows)  # load over opening cost, when last read
-        self._multiplier, self._completed_at, self._row_seconds = 1.0, budget.spent, 0.0
+        self._multiplier: float | Floats = 1.0  # Under quotas, one per row
+        self._completed_at, self._row_seconds = budget.spent, 0.0
         self._rounds, self._turns = 0, rng.permutation(n_rows)
 
-    def read_some(self, prices: Floats, working: Ints, multiplier: float) -> Steps:
+    def read_some(self, prices: Floats, working: Ints, multiplier: float | Floats) -> Steps:
         """Read the `working` rows and some others at new prices."""
         n_rows, budget = len(self.loads), self.budget
         self._move_to(prices)
@@ -81,5 +82,5 @@ class Pricing:
             self.loads[some], self._is_unread[some] = self.program.loads(self.prices, some), False
             self._row_seconds = (time.perf_counter() - started) / len(some)
             self.budget.spend(len(some) * self._costs.row_work)
-        to_pay = self.program.opening_costs[rows] + self._multiplier
+        to_pay = (self.program.opening_costs + self._multiplier)[rows]
         self._load_ratios[rows] = self.loads[rows] / to_pay

@@ -51,12 +51,12 @@ def iterate_at(answer: Answer, program: Program) -> Iterate:
     owner = np.where(served, answer.owner, len(rows))
     sizes = np.bincount(owner, program.weights * served, len(rows) + 1)
     size = np.maximum(sizes[owner], program.divisors)
-    if program.k < 0:
+    if program.k < 0 and not program.quotas:
         in_use = rows if len(rows) else program.is_choosable
         typical = float(program.opening_costs[in_use].mean())
         to_pay = np.append(program.opening_costs[rows], typical)[owner]
     else:  # About what one more row would save in the plane, where cost goes as 1 / √k.
-        typical = answer.cost / max(len(rows), 1) / 2
+        typical = (answer.cost or answer.penalty) / max(len(rows), 1) / 2
         to_pay = np.full(len(owner), typical)
     contributions = to_pay / (np.sqrt(size) if program.squared else size)
     y = np.sqrt(sizes[:-1]) if program.squared else np.ones(len(rows))

@@ -14,7 +14,6 @@ EXTRA_WORK, URGENCY_POWER = 1.2e9, 3  # and up to this, times (gap / NOTABLE_GAP
 TURNS_AHEAD = 3  # It keeps that work while this many turns like its last would end the proof.
 PROOF_SHARE = 0.15  # Once within the tolerance, it adds this share of its work for a proof.
 CONVEX_WORK = 4e8  # Past this, program (4) ends if it stalls below its notable gap.
-COVER_WORK = 5e9  # to decide whether k rows can serve every target
 
 # Starting
 SEEDING_GAIN = 1.5  # Seeding ends with a batch that saves less than this times its opening costs.

@@ -1,1 +1,0 @@
-from ..covering.feasibility import find_cover as find_cover
