@@ -58,7 +58,8 @@ class Program:
         # Lowering a cost to this keeps every sum finite, and every bound true.
         largest = np.finfo(float).max / (8 * sum(problem.costs.shape))
         paid = problem.kept & (not squared)  # For q=2 a kept row still pays by its norm.
-        opening_costs = np.where(paid, 0.0, np.minimum(lam * problem.row_costs, largest))
+        dearest = largest / (max(np.sqrt(self.weights.sum()), 1.0) if squared else 1.0)
+        opening_costs = np.where(paid, 0.0, np.minimum(lam * problem.row_costs, dearest))
         self.quotas = _quotas(problem, self.k)
         # A quota may need a repeated row, or have no room for one that costs nothing.
         is_counted = k is not None or self.quotas is not None

@@ -15,7 +15,10 @@ def rounded_rows(dual: Relaxation, budget: Budget) -> Ints:
     """Round the relaxation and improve it by swaps among the working rows."""
     search = SwapSearch.of(dual.program, dual.rows, dual.lists, dual.cut)
     is_open = search.rounded(dual.y)
-    search.improve(is_open)
+    value = search.improve(is_open)
+    other = search.rounded_by_fees(dual.y, dual.fees) if search.quotas else None
+    if other is not None and search.improve(other) < value:
+        is_open = other
     budget.spend(search.work)
     return dual.rows[is_open]
 

@@ -11,6 +11,7 @@ from ..dual.start import most_open
 from ..limits import tuning
 from ..program import Program
 from ..quotas import Quotas
+from .regrouping import regrouped, savings_in_place
 
 # A move must gain this share of the value, so that rounding cannot make the search cycle.
 LEAST_GAIN = 1e-12
@@ -79,7 +80,40 @@ class SwapSearch:
         Until `work` is spent, perturb it by forcing each row of `forced` open and descend again.
         A perturbation that loses is undone.
         """
-        at, n_rows = self.instance, len(is_open)
+        value, state = self._descend(self.instance, is_open, forced, work)
+        while (other := self._regrouped(state)) is not None:
+            other_value, state = self._descend(self.instance, other)
+            if not other_value < value * (1 - LEAST_GAIN):
+                break
+            value, is_open[:] = other_value, other
+        return value
+
+    def rounded_by_fees(self, y: Floats, fees: Floats) -> Mask | None:
+        """Place the rows first, with each group's fee for its quota, and then meet the quotas."""
+        at = self.instance
+        relaxed = at._replace(
+            opening_costs=at.opening_costs + fees[at.group],
+            least=np.zeros_like(at.least),
+            most=np.where(at.most > 0, len(y), 0),
+        )
+        return self._regrouped(self._descend(relaxed, self.rounded(y))[1])
+
+    def _regrouped(self, state: Assignment) -> Mask | None:
+        at, is_open = self.instance, state.is_open
+        if not self.quotas or np.count_nonzero(at.most) < 2:
+            return None
+        replaced = np.where(is_open, np.arange(len(is_open)), state.owner[at.home])
+        savings = savings_in_place(
+            at.by_row, at.weights, replaced, state.owner, state.nearest, state.second
+        )
+        self.work += len(at.by_row.cost) + int(tuning.ROUND_WORK)
+        change = state.loss[replaced] - savings + at.opening_costs
+        return regrouped(is_open, replaced, change, self.quotas)
+
+    def _descend(
+        self, at: Instance, is_open: Mask, forced: Any = (), work: float = 0
+    ) -> tuple[float, Assignment]:
+        n_rows = len(is_open)
         state = Assignment(
             is_open,
             owner=np.full(len(at.cut), n_rows),
@@ -102,7 +136,7 @@ class SwapSearch:
         last = float(work + tuning.STEP_WORK + tuning.DESCENT_PASSES * len(at.by_row.cost))
         _iterate(at, state, value(), np.asarray(forced, np.int64), float(work), last)
         self.work += int(state.work[0])
-        return value()
+        return value(), state
 
 
 @kernel

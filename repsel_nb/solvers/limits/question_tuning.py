@@ -2,6 +2,7 @@
 
 # Quotas
 LEAST_CHARGE = 0.2  # of a typical row's. A fee may be zero or less, and ρ is its inverse.
+MAX_SEATINGS = 1_000_000  # Clusters times seats in groups, beyond which regrouping is too slow
 
 # Work, in units of about a nanosecond
 COVER_WORK = 2e9  # for a cover without `tol` or `time_limit`

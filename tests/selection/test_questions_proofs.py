@@ -1,0 +1,161 @@
+"""Quotas, `within`, row costs beside k and the three covers, against enumeration and HiGHS."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+import repsel_nb as rs
+from repsel_nb.solvers.binary.branching import BranchAndBound
+from repsel_nb.solvers.limits import question_tuning
+
+from .exact import check_proof, lam_of, random_limits, wild_case, wild_question
+from .oracles import Case, random_case
+from .questions import add_quotas, add_within, best_cover, by_highs, cover_values, meet_quotas
+
+
+@pytest.fixture
+def splits(monkeypatch):
+    """Grows by one whenever a search branches."""
+    seen, split = [], BranchAndBound._split
+    monkeypatch.setattr(BranchAndBound, "_split", lambda *args: seen.append(1) or split(*args))
+    return seen
+
+
+def plain_case(D, **arguments):
+    (n_rows, n_targets), no_rows = D.shape, np.zeros(len(D), bool)
+    ones, never = np.ones(n_targets), np.full(n_targets, np.inf)
+    arguments = {"metric": "precomputed"} | arguments
+    return Case(D, ones, np.ones(n_rows), no_rows, no_rows, never, D, arguments)
+
+
+def check_cover(rng, case, **limits):
+    """One of the three forms at random. Whether the tie among the best was broken best, too."""
+    form, finite = rng.integers(3), np.append(case.D[np.isfinite(case.D)], 0.0)
+    within = None if form == 2 else float(np.quantile(finite, rng.random() ** 2, method="lower"))
+    k = None if form == 0 else int(rng.integers(1, min(len(case.D), 5) + 1))
+    names = ["metric", "weights", "keep", "ban"] + ["row_costs"] * (k is None)
+    arguments = {name: case.arguments[name] for name in names if name in case.arguments}
+    with np.errstate(all="ignore"):
+        optimum, total = best_cover(case, within, k)
+    if optimum == math.inf:
+        with pytest.raises(ValueError, match=r"infeasible|impossible|No permitted row"):
+            rs.cover(case.data, within=within, k=k, **arguments, **limits)
+        return None
+    found = rs.cover(case.data, within=within, k=k, **arguments, **limits)
+    rows = found.representatives
+    with np.errstate(all="ignore"):
+        value, own_total = cover_values(case, rows, within, k)
+    assert len(rows) == (k or len(rows))
+    assert case.kept.sum() == case.kept[rows].sum() == found.is_kept.sum()
+    assert not case.banned[rows].any()
+    assert found.objective == pytest.approx(value, rel=1e-12, abs=0)
+    assert found.lower_bound <= optimum + 1e-9 * abs(optimum)
+    assert found.gap <= 1e-4
+    nearest = case.D[rows].min(axis=0, initial=np.inf)
+    is_in = (nearest < np.inf) & (nearest <= (np.inf if within is None else within))
+    assert np.array_equal(found.labels >= 0, is_in)
+    assert np.array_equal(case.D[rows[found.labels[is_in]], is_in], nearest[is_in])
+    return own_total <= total + 1e-9 * abs(total)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_mix_at_any_magnitude(seed):
+    rng = np.random.default_rng(seed)
+    found = [check_proof(wild_question(rng), **random_limits(rng)) for _ in range(60)]
+    assert sum(each is not None for each in found) > 30
+
+
+def test_every_mix_on_problems_that_branch(splits):
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        found = check_proof(wild_question(rng, (13, 40), orders=0), tol=0)
+        assert found is None or found.gap < 1e-9
+    assert len(splits) > 5
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_larger_mixes_against_highs(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.random((70, 3))
+    case = plain_case(cdist(points[:40], points[10:]), hard=True)
+    case.arguments |= {"k": 7} if seed % 2 else {"lam": 0.7}
+    groups = (points[:40, 0] * 4).astype(int)
+    case.arguments |= {"groups": groups, "at_least": {0: 3}, "at_most": {1: 1, 2: 1}}
+    if seed & 2:
+        case.row_costs = case.arguments["row_costs"] = rng.random(40) * 2
+    if seed & 4:
+        case.arguments["within"], case.D = 0.6, np.where(case.D <= 0.6, case.D, np.inf)
+    found = rs.select(case.data, **case.arguments, tol=0)
+    assert found.objective == pytest.approx(by_highs(case, lam_of(case), case.arguments.get("k")))
+    assert found.gap == 0
+    assert meet_quotas(case, np.isin(np.arange(40), found.representatives))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_cvxpy_states_the_same_program(seed):
+    rng = np.random.default_rng(seed)
+    case = plain_case(rng.random((9, 9)), row_costs=rng.random(9), k=3)
+    case.row_costs = case.arguments["row_costs"]
+    (add_quotas if seed % 3 else add_within)(rng, case)
+    check_proof(replace(case, arguments=case.arguments | {"solver": "cvxpy"}))
+
+
+def test_covers_with_every_option_and_their_ties():
+    rng = np.random.default_rng(0)
+    ties = [check_cover(rng, random_case(rng, 9)[0]) for _ in range(300)]
+    assert ties.count(True) > 150
+    assert ties.count(False) <= 3  # A preference, found by local search.
+
+
+@pytest.mark.filterwarnings("ignore:data looks like similarities")
+def test_covers_at_any_magnitude():
+    rng = np.random.default_rng(1)
+    for _ in range(150):
+        case = wild_case(rng)
+        if case.row_costs.max() < 1e300:
+            check_cover(rng, case, tol=0)
+
+
+def test_covers_from_samples_of_the_targets(monkeypatch):
+    for name, pairs in [("MAX_PAIRS", 700), ("SAMPLE_PAIRS", 60), ("FEW_PAIRS", 0)]:
+        monkeypatch.setattr(question_tuning, name, pairs)
+    points = np.random.default_rng(0).random((80, 2))
+    D = cdist(points, points)
+    fewest = rs.cover(D, within=0.3, tol=0)
+    assert fewest.objective == by_highs(plain_case(np.where(D <= 0.3, 0, np.inf)))
+    assert (fewest.gap, fewest.labels.min()) == (0, 0)
+    assert rs.cover(D, k=len(fewest.representatives)).objective <= 0.3
+    assert rs.cover(D, k=len(fewest.representatives) - 1).objective > 0.3
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_larger_covers_against_highs(seed, splits):
+    rng = np.random.default_rng(seed)
+    D, weights, costs = rng.random((30, 50)), rng.random(50), 1 + rng.random(30)
+
+    def covering(within, **changes):
+        return replace(plain_case(np.where(within >= D, 0, np.inf)), **changes)
+
+    def cover(**arguments):
+        found = rs.cover(D, metric="precomputed", tol=0, **arguments)
+        assert found.gap == 0
+        return pytest.approx(found.objective)
+
+    assert cover(within=0.2) == by_highs(covering(0.2))
+    assert cover(within=0.2, row_costs=costs) == by_highs(covering(0.2, row_costs=costs))
+    most = by_highs(covering(0.2, weights=weights, outlier=np.ones(50)), 0.0, 4)
+    assert cover(within=0.2, k=4, weights=weights) == most
+    radius = cover(k=6).expected
+    assert by_highs(covering(radius)) <= 6 < by_highs(covering(np.nextafter(radius, 0)))
+    assert splits
+
+
+def test_a_far_target_does_not_blur_the_proof():
+    rng = np.random.default_rng(19)
+    X, C = rng.random((40, 2)), rng.random((12, 2))
+    X[0] = 99999
+    stored = rs.select(cdist(C, X, "sqeuclidean"), metric="precomputed", k=4)
+    assert rs.select(X, candidates=C, metric="sqeuclidean", k=4).names == stored.names
