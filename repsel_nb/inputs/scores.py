@@ -9,6 +9,7 @@ from .cells import MAX_DENSE_CELLS, Cells, Labels, read_cells
 from .numbers import listing
 from .totals import refuse_other_columns
 
+_LEAST_CODE = 7  # Survey codes for no answer start here.
 _ENOUGH_ROWS = 10  # Fewer newcomers may well have nothing but right answers.
 
 
@@ -23,7 +24,20 @@ def check_scores(Y: Any, missing: Any) -> Cells:
     require_answers(cells)
     refuse_unclear_codes(cells, missing)
     refuse_other_columns(cells)
+    _refuse_stray_code(cells)
     return cells
+
+
+def _refuse_stray_code(cells: Cells) -> None:
+    """Refuse a lone value such as 9, 99 or -9 among scores out of 1, in the same columns."""
+    (outside,) = np.nonzero(np.abs(cells.values) > 1)
+    codes, out_of_one = np.unique(cells.values[outside]), cells.columns[cells.values == 1]
+    is_lone = len(codes) == 1 and abs(codes[0]) >= _LEAST_CODE
+    if is_lone and np.isin(cells.columns[outside], out_of_one).mean() > 0.5:
+        raise ValueError(
+            f"Y holds {codes[0]:g} at {cells.place(outside[0])}, among scores of at most 1. If it "
+            f"means no answer, pass missing={codes[0]:g}; or else correct it."
+        )
 
 
 def read_new_learners(

@@ -45,6 +45,7 @@ class Fitting:
         self._session, self._request = session, request
         self._seconds_left = math.inf if session.time_limit is None else session.time_limit
         self._fit = session.recall(request)
+        self._is_new = self._fit is None
         self._clusters: dict[int, Clusters] = {}
         self._search: CrossValidation | None = None
         self._solver: Solver | None = None
@@ -63,22 +64,30 @@ class Fitting:
 
     def advance(self, seconds: float) -> SECFit:
         """Work for about this long, and return the best fit so far."""
-        session, started = self._session, time.perf_counter()
-        if self._fit is None or (self._solver and not self.is_done):
-            is_last = seconds >= self._seconds_left
-            seconds = min(seconds, self._seconds_left)
-            with blas_threads_for(session.table.signs.size):
-                if not self._is_chosen:
-                    self._choose(started, seconds)
-                self._fit, is_solved = self._solve(started + seconds)
-            self._seconds_left -= time.perf_counter() - started
-            if not (is_solved and self._is_chosen):
-                self.is_done = self.is_late = is_last or self._seconds_left <= 0
-                return self._fit
-        if not self.is_late:
+        if self._fit is None or (self._is_new and not self.is_done):
+            try:
+                self._fit = self._work(seconds)
+            except BaseException:  # An interrupt ends the generators, so a later slice starts anew.
+                self._search, self._solver, self._is_chosen = None, None, False
+                raise
+        else:
             self.is_done = True
-            session.remember(self._request, self._fit)
+        if self.is_done and not self.is_late:
+            self._session.remember(self._request, self._fit)
         return self._fit
+
+    def _work(self, seconds: float) -> SECFit:
+        started, is_last = time.perf_counter(), seconds >= self._seconds_left
+        seconds = min(seconds, self._seconds_left)
+        with blas_threads_for(self._session.table.signs.size):
+            if not self._is_chosen:
+                self._choose(started, seconds)
+            fit, is_solved = self._solve(started + seconds)
+        self._seconds_left -= time.perf_counter() - started
+        self.is_done = is_solved and self._is_chosen
+        if not self.is_done and (is_last or self._seconds_left <= 0):
+            self.is_done = self.is_late = True
+        return fit
 
     def _choose(self, started: float, seconds: float) -> None:
         """Settle the eigen-items or the penalties as far as time allows, and set the solver."""

@@ -98,9 +98,8 @@ class ShortForm:
                 )
                 expected = means[blank] + (scores[np.ix_(rows, ~is_blank)] - means[known]) @ slopes
                 scores[np.ix_(rows, is_blank)] = np.clip(expected, low[blank], high[blank])
-        totals = means.sum() + (scores - means[self._chosen]) @ total_weights(
-            covariance, self._chosen
-        )
+        weights = total_weights(covariance, self._chosen)
+        totals = means.sum() + (scores - means[self._chosen]) @ weights
         # No learner can gain more on the other questions than there is to gain.
         others = np.delete(self._ranges, self._chosen, axis=1).sum(axis=1, keepdims=True)
         totals = np.clip(totals, *(scores.sum(axis=1) + others))
@@ -113,7 +112,7 @@ class ShortForm:
             new, reading.missing, reading.labels, reading.shape[1], reading.columns[self._chosen]
         )
         refuse_unclear_codes(cells, reading.missing, "new")
-        if reading.highest <= 1 < cells.values.max(initial=0):
+        if reading.highest <= 1 and cells.values.max(initial=0) >= 2:  # More than extra credit.
             entry = int(cells.values.argmax())
             raise ValueError(
                 f"new holds {cells.values[entry]:g} at {cells.place(entry)}, but no score of Y "
@@ -127,18 +126,14 @@ class ShortForm:
         reading, k, n = self._reading, len(self._chosen), len(self._reading.columns)
         share = f"{self.r2:.0%}" if self.r2 > 0 else "none"
         names = [*map(str, self.questions[:_NAMES_SHOWN]), *["..."] * (k > _NAMES_SHOWN)]
+        caveat = ", too few for more than a rough figure" * (reading.n_learners < _FEW_LEARNERS)
         lines = [
             f"{k:,} of {counted(n, 'question')} predict{'s' * (k == 1)} {share} of the variation "
             "in the total score",
             f"Questions: {', '.join(names)}",
             f"A predicted total is typically {_rounded(self.error)} off; the mean total is "
             f"{_rounded(self._moments.means.sum())}.",
-            f"R² {self.r2:.2f}, cross-validated on {reading.n_learners:,} learners"
-            + (
-                ", who are too few for more than a rough figure."
-                if reading.n_learners < _FEW_LEARNERS
-                else "."
-            ),
+            f"R² {self.r2:.2f}, cross-validated on {reading.n_learners:,} learners{caveat}.",
         ]
         if reading.blank_share:
             blanks = f"{reading.blank_share:.0%}" if reading.blank_share >= 0.01 else "under 1%"
@@ -157,10 +152,6 @@ class ShortForm:
 
 
 def _rounded(value: float) -> str:
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 100
-        else f"{value:.1f}"
-        if abs(value) >= 1
-        else f"{value:.2f}"
-    )
+    """To about three digits."""
+    decimals = int(abs(value) < 100) + int(abs(value) < 1)
+    return f"{value:,.{decimals}f}"

@@ -61,6 +61,13 @@ def test_missing_names_the_code_for_no_answer(call):
     assert told(call(Y.astype(object).fillna("Absent "), missing="absent")) == expected
 
 
+@every_entry_point
+@pytest.mark.parametrize("code", [9, -99])
+def test_a_code_for_no_answer_is_not_taken_for_a_score(call, code):
+    with pytest.raises(ValueError, match=f"holds {code} at row .*missing="):
+        call(small_book().fillna(code))
+
+
 def test_a_sparse_matrix_with_all_three_codes_needs_missing_too():
     signs = signs_of(small_book())
     stored = sparse.coo_array((signs.ravel(), np.indices(signs.shape).reshape(2, -1)))

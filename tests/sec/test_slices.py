@@ -2,12 +2,13 @@
 
 import time
 from itertools import count
+from unittest.mock import Mock
 
 import pytest
 from numpy.testing import assert_array_equal
 
 import repsel_nb as rs
-from repsel_nb.sec import SECSession, open_session
+from repsel_nb.sec import SECSession, blocks, open_session
 
 from .books import objective_of, small_book
 
@@ -52,6 +53,19 @@ def test_slices_end_in_the_fit_of_one_call(ticking, request_):
     assert statuses[1].startswith("Fitting, gap" if {"k", "lam"} & {*request_} else "Cross-valid")
     assert repr(fit) == repr(rs.fit_sec(Y, **request_))
     assert session.fit(**arguments) is fit
+
+
+@pytest.mark.parametrize("request_", REQUESTS)
+def test_slices_go_on_after_an_interrupt(ticking, monkeypatch, request_):
+    Y = small_book(shape=(30, 20))
+    session, arguments = open_session(Y, **request_)
+    fitting = session.begin(**arguments)
+    fitting.advance(3)
+    with monkeypatch.context() as patch:
+        patch.setattr(blocks, "proximal_step", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            fitting.advance(1e6)
+    assert repr(fitting.advance(1e6)) == repr(rs.fit_sec(Y, **request_))
 
 
 def test_an_unfinished_fit_is_not_remembered(ticking):
