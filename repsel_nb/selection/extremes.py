@@ -27,6 +27,7 @@ def lam_range(session: Session, q: float) -> tuple[float, float]:
 
     A large problem's range stops at roughly a thousand rows.
     """
+    session = _of_scale(session)
     problem, squared = session.problem, is_squared(q)
     if is_large(problem) and not problem.costs.survey.has_forbidden:
         low, high = lam_range(_miniature(problem), q)
@@ -45,6 +46,7 @@ def lambda_single(session: Session, squared: bool, *, margin: float = 1.0) -> fl
 
     Given a `margin`, which is quicker, the result may be too low by that factor.
     """
+    session = _of_scale(session)
     problem, scale = session.problem, session.scale
     counted = problem.weights > 0
     if problem.costs.survey.has_forbidden:
@@ -72,6 +74,11 @@ def lambda_single(session: Session, squared: bool, *, margin: float = 1.0) -> fl
                 break
             lam = saving / extra_rows
     return lam
+
+
+def _of_scale(session: Session) -> Session:
+    """The session with +inf for any huge number that stands for it."""
+    return session if session.scale.problem is session.problem else Session(session.scale.problem)
 
 
 def _single_for_two_norm(scale: Scale) -> float:

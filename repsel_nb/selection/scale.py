@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..inputs.problem import Problem
+from .stand_ins import without_stand_ins
 
 # The default λ looks at no more rows and targets than this.
 SAMPLE_ROWS, SAMPLE_TARGETS = 250, 2000
@@ -27,7 +28,7 @@ class Scale:
     """
 
     def __init__(self, problem: Problem, cap: Floats | None = None) -> None:
-        self.problem = problem
+        self.problem = problem = without_stand_ins(problem)
         usual_cap = np.minimum(problem.outlier_costs - problem.floor, problem.dearest)
         self.cap = usual_cap if cap is None else cap
 

@@ -1,6 +1,7 @@
 """The first paper's programs as printed, in cvxpy: for reading, and for checking the rest."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -54,8 +55,9 @@ def solve_as_printed(certificate: Certificate, budget: Budget) -> Answer:
     D = problem.costs.block(rows) - problem.floor
     D, fallback = (np.where(c <= certificate.cap, c, np.inf) for c in (D, program.fallback))
     # Scaling everything alike changes no solution, and suits the solvers' absolute tolerances.
-    unit = certificate.value / w.sum()
-    D, lam, fallback = D / unit, program.opening_costs[rows] / unit, fallback / unit
+    unit, mean = certificate.value / w.sum(), w.mean()
+    lam = program.opening_costs[rows] / unit / (math.sqrt(mean) if program.squared else mean)
+    D, fallback, w = D / unit, fallback / unit, w / mean
 
     Z: Any = cp.Variable(D.shape, nonneg=True)  # z_ij: how far row i represents target j
     rest: Any = cp.Variable(len(w), nonneg=True)  # what is left to outliers and kept rows
@@ -78,11 +80,13 @@ def solve_as_printed(certificate: Certificate, budget: Budget) -> Answer:
         row_sizes = cp.max(Z, axis=1)
     printed: Any = cp.Problem(cp.Minimize(encoding + lam @ row_sizes), constraints)
 
-    printed.solve(canon_backend="SCIPY", **_options(program, hard, certificate.tol, budget))
+    with suppress(cp.SolverError, ValueError):  # Either leaves Z without a value.
+        printed.solve(canon_backend="SCIPY", **_options(program, hard, certificate.tol, budget))
     if Z.value is None or not np.allclose(
         Z.value.sum(axis=0) + rest.value, 1, atol=NEGLIGIBLE_LACK
     ):
-        raise ValueError(f'cvxpy found no solution ({printed.status}). Try solver="auto".')
+        status = printed.status or "it failed"
+        raise ValueError(f'cvxpy found no solution ({status}). Try solver="auto".')
     if hard:
         return program.evaluate(rows[row_sizes.value > 0.5])
     return _cleaned(program, rows, D * unit, Z.value)

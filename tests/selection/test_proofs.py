@@ -63,6 +63,23 @@ def test_so_it_does_where_the_first_guess_pays_it(size, M):
     assert found.objective == pytest.approx(expected.objective, rel=2e-6)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("M", [1e9, 1e30, HUGE[-1]])
+@pytest.mark.parametrize("q", [2, np.inf])
+def test_a_huge_cost_does_not_set_the_scale_of_lam(M, q):
+    def scales(D):
+        lams = [rs.select(D, q=q).lam, rs.select(D, q=q, alpha=0.05).lam]
+        return [*lams, *rs.lambda_path(D, q=q).lams, rs.thresholds(D, q=q).lambda_single]
+
+    D = plane(40)
+    assert scales(np.where(D > 0.7, M, D)) == scales(np.where(D > 0.7, np.inf, D))
+
+
+@pytest.mark.parametrize("size", [{"lam": 1}, {"lam": 1, "q": 2}, {"k": 3}], ids=str)
+def test_cvxpy_is_not_upset_by_the_unit_of_the_weights(size):
+    assert rs.select(1e-30 * plane(12), weights=1e30, solver="cvxpy", **size).converged
+
+
 def test_a_huge_row_cost_is_a_ban():
     D, is_dear = plane(200), np.arange(200) % 3 > 0
     expected = rs.select(D, lam=2, ban=is_dear, hard=True, tol=0)
