@@ -97,6 +97,7 @@ class Problem:
         if costs is None:
             costs = quickest(source.costs)
             source.refuse_invalid(costs)
+            source.warn_of_similarities(costs)
             if self.within is not None:
                 costs = limited(costs, reach_of(self.within, source.costs))
         self.costs = costs

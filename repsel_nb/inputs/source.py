@@ -12,11 +12,14 @@ from scipy import sparse
 from ..arrays import Floats, Ints, Mask
 from ..costs.base import Costs
 from ..costs.computed import ComputedCosts
+from ..costs.dense import DenseCosts
+from ..reporting import warn
 from .features import MetricLike, MixedReader, Reader, fit_reader
 from .items import Items, caption, no_such_column, only_numbers_rows, positions_of
 from .matrices import read_matrix
 from .mistakes import refuse_invalid
 from .numbers import as_numbers, is_pandas, listing
+from .similarities import looks_like_similarities
 
 __all__ = ["MetricLike", "Source", "nearest_checked", "own_copy", "read_source"]
 
@@ -104,11 +107,21 @@ class Source:
 
         refuse_invalid(costs, where)
 
+    def warn_of_similarities(self, costs: Costs) -> None:
+        """For a function whose `costs` are stored. A matrix is checked as it is read."""
+        is_function = self.reader and not self.reader.name and isinstance(costs, DenseCosts)
+        if is_function and self.same_items and looks_like_similarities(costs):
+            warn(
+                "metric looks like a similarity: it gives most for an item and itself. Small "
+                "values must mean alike, so return its largest value minus it.",
+                UserWarning,
+            )
+
     def costs_for_new(self, new: Any) -> Costs:
         """Every row's cost for new targets: feature rows, or a candidates × targets matrix."""
         n_rows = self.costs.shape[0]
         if self.reader and isinstance(self.costs, ComputedCosts):
-            targets = self.reader.points(own_copy(new), "new")
+            targets = self.reader.points(new if isinstance(new, str) else own_copy(new), "new")
             return ComputedCosts(self.costs.metric, self.costs.points, targets)
         shape = new.shape if sparse.issparse(new) else as_numbers(new, "new").shape
         if len(shape) != 2 or shape[0] != n_rows:

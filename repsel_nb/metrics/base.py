@@ -1,6 +1,7 @@
 """What every metric gives, and the metric that is the user's own function."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,12 @@ class Metric:
     pair_work : roughly the nanoseconds that one pair takes
     is_distance : whether no point is cheaper for a target than the target itself, and none is
         NaN or infinite. That spares a pass over the pairs.
+    is_symmetric : whether a pair costs the same both ways, which halves a pass
     """
 
     unit = ""
     pair_work: float
-    is_distance = False
+    is_distance = is_symmetric = False
 
     def prepare(self, features: Any) -> Any:
         return features
@@ -95,6 +97,8 @@ def _one_number(value: Any) -> Any:
     if type(value) in (float, int):
         return value
     array = np.asarray(value)
-    if array.size != 1 or array.dtype.kind in "USc" or value is None:
-        raise ValueError(f"metric must return one real number, not {value!r:.60}.")
+    if array.size != 1 or array.dtype.kind in "UScmM" or isinstance(value, timedelta | None):
+        is_duration = array.dtype.kind == "m" or isinstance(value, timedelta)
+        advice = ' Divide a duration by np.timedelta64(1, "s").' if is_duration else ""
+        raise ValueError(f"metric must return one real number, not {value!r:.60}.{advice}")
     return array.item()

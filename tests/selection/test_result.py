@@ -1,6 +1,7 @@
 import math
 import pickle
 from dataclasses import replace
+from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
@@ -149,3 +150,30 @@ def test_the_table_of_representatives_counts_weights():
     found = rs.select([0, 1, 3], metric="euclidean", k=1, weights=[8, 1, 1])
     row = found.to_frame("representative").loc[0].to_dict()
     assert row == {"position": 0, "size": 3, "weight": 10, "mean_dissimilarity": pytest.approx(0.4)}
+
+
+WORDS = ["apple", "apply", "ample", "zebra", "zebras"]
+
+
+def likeness(a, b):
+    return SequenceMatcher(None, a, b).ratio()
+
+
+def test_a_function_that_gives_similarities_is_noticed():
+    with pytest.warns(UserWarning, match="looks like a similarity"):
+        rs.select(WORDS, k=2, metric=likeness)
+
+
+def test_one_string_is_not_predicted_letter_by_letter():
+    found = rs.select(WORDS, k=2, metric=lambda a, b: 1 - likeness(a, b))
+    with pytest.raises(ValueError, match="must be a list of items"):
+        found.predict("foo")
+
+
+def test_a_function_that_gives_durations_is_refused_with_advice_that_works():
+    days = np.datetime64("2020-01-01") + np.array([0, 1, 5])
+    with pytest.raises(ValueError, match=r'Divide a duration by np.timedelta64\(1, "s"\)'):
+        rs.select(days, k=1, metric=lambda a, b: abs(a - b))
+    assert rs.select(days, k=1, metric=lambda a, b: abs(a - b) / np.timedelta64(1, "s")).names == [
+        1
+    ]
