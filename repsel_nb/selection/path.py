@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..reporting import progress, summary_html
 from ..solvers import Budget
+from .chains import solve_path
 from .extremes import is_large, lam_range
 from .plateaus import Plateau, curved_plateaus, linear_plateaus, seen_plateaus, shaded, widest_first
 from .request import Request
@@ -39,16 +40,7 @@ class LambdaPath:
 
     def __init__(self, session: Session, request: Request, lams: Floats) -> None:
         self._session, self._request, self.lams = session, request, lams
-        # Every other value first: where two neighbours agree, the one between needs no solve.
-        descending = np.arange(len(lams))[::-1]
-        order = np.concatenate([descending[::2], descending[1::2]])
-        clock, found = Budget(request.time_limit), {}
-        for done, at in enumerate(progress(order, desc="λ path")):
-            seconds = (
-                None if request.time_limit is None else clock.seconds_left / (len(lams) - done)
-            )
-            found[at] = session.answer(replace(request, lam=float(lams[at])), Budget(seconds))
-        self.selections: list[Selection] = [found[at] for at in range(len(lams))]
+        self.selections: list[Selection] = solve_path(session, request, lams)
         session.detached()  # `plateaus` and `thresholds` may be read after the data was edited.
 
     @property

@@ -34,9 +34,9 @@ class Solve:
         self._paused_at = time.perf_counter()
         return selection
 
-    def finish(self) -> Selection:
+    def finish(self, *, is_quiet: bool = False) -> Selection:
         """Work to the end, and show the gap closing once that has proved long."""
-        self._run(QUIET_SECONDS)
+        self._run(math.inf if is_quiet else QUIET_SECONDS)
         if not self.is_done:
             layout = "{desc}: {bar} {elapsed}{postfix}"
             with progress(

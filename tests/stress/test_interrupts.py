@@ -26,6 +26,7 @@ CALLS = {
     "plane": (lambda n: rs.select(PLANE[:n], k=30, tol=1e-3, **EUCLIDEAN), 40, 100_000),
     "space": (lambda n: rs.select(SPACE[:n], k=30, tol=0, **EUCLIDEAN), 40, 20_000),
     "path": (lambda n: rs.lambda_path(PLANE[:n], **EUCLIDEAN).counts, 40, 4000),
+    "hard path": (lambda n: rs.lambda_path(NOISE[:n, :n], hard=True, tol=0).counts, 10, 400),
     "sec": (lambda n: rs.fit_sec(TOSSES[:n, :n], lam=2, gamma=0.1), 15, 600),
     "sec with k": (lambda n: rs.fit_sec(TOSSES[:n, :n], k=n // 5), 15, 1000),
     "qmc": (lambda n: rs.baselines.fit_qmc(TOSSES[:n, :n]), 15, 600),
