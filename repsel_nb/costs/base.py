@@ -40,6 +40,7 @@ class Costs:
     shape : (rows, targets)
     resolution : the relative rounding error of an entry
     is_exact : whether the entries were given, so that a proof need not allow for that error
+    kept_below : per target or for all, the cost below which pairs are at hand
     """
 
     shape: tuple[int, int]
@@ -47,6 +48,7 @@ class Costs:
     # Pairs per task: enough to pay for a thread, few enough to notice an interrupt.
     task_size = 2_000_000
     tile_shape = (512, 512)
+    kept_below: Any = np.inf
 
     def block(self, rows: Ints, targets: Ints | slice = slice(None)) -> Floats:
         """A dense float64 copy of some rows and targets, +inf where forbidden."""
@@ -58,6 +60,16 @@ class Costs:
         """For `rows` or all, Σ_j w_j (u_j − (d_ij − floor_j))₊, each (·)₊ squared if asked."""
         rows = np.arange(self.shape[0]) if rows is None else rows
         return np.concatenate(list(self._map(_loads, rows, floor, prices, weights, squared)))
+
+    def loads_at_most(
+        self, floor: Floats, prices: Floats, weights: Floats, squared: bool, rows: Any = None
+    ) -> Floats:
+        """`loads`, or upper limits on them where those are quicker to find."""
+        return self.loads(floor, prices, weights, squared, rows)
+
+    def widen_for(self, floor: Floats, prices: Floats) -> Iterator[None]:
+        """Get ready, in steps, for all rows' loads at these prices."""
+        yield from ()
 
     def below(self, rows: Ints, floor: Floats, cut: Floats) -> Lists:
         """The pairs with d_ij − floor_j < cut_j, their rows numbered by position in `rows`."""
@@ -166,7 +178,7 @@ class Costs:
     ) -> Iterator[Any]:
         # A few tasks at a time, so that nothing runs, or holds BLAS back, while the caller has
         # control: it may stop asking.
-        step = max(1, 32_000_000 // self.task_size, 2 * core_count())
+        step = max(1, 32_000_000 // self.task_size, core_count())
         for first in range(0, len(tasks), step):
             with one_blas_thread():
                 some = tasks[first : first + step]

@@ -5,19 +5,29 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..arrays import Floats, Ints
 from ..metrics.base import Function, Metric
+from ..metrics.euclidean import ByProduct
 from ..workers import configured_jobs, spread
-from .base import Costs, Survey, find_twins, hashed, salt
+from . import tiles
+from .base import Costs, Survey, find_twins, read_only, salt
 from .dense import DenseCosts
+from .lists import Entries, Lists
+from .sparse import SparseCosts
 
 # Less work than this, about a quarter of a second, is done before a worker would hear of it.
 MIN_SPREAD_WORK = 2.5e8
 
 
 class ComputedCosts(Costs):
-    """`points` and `targets` are feature rows that `metric` has prepared."""
+    """`points` and `targets` are feature rows that `metric` has prepared.
+
+    Screening finds the cheap pairs, by values that a subclass may find faster than the costs.
+    """
+
+    is_screen_exact = True
 
     def __init__(self, metric: Metric, points: Any, targets: Any = None) -> None:
         self.metric, self.points = metric, points
@@ -27,6 +37,8 @@ class ComputedCosts(Costs):
             self.tile_shape = (16, 1024)
         # Each task takes some tens of milliseconds.
         self.task_size = int(3e7 / metric.pair_work)
+        if isinstance(metric, ByProduct):  # With fewer rows, centring targets is most of the work.
+            self.task_size = max(self.task_size, self.tile_shape[0] // 2 * self.shape[1])
 
     def block(self, rows: Ints, targets: Ints | slice = slice(None)) -> Floats:
         return self.metric.between(self.points[rows], self.targets[targets])
@@ -35,12 +47,34 @@ class ComputedCosts(Costs):
     def row_work(self) -> float:
         return self.shape[1] * self.metric.pair_work
 
+    def screen(self, rows: Any) -> Callable[[Any], Floats]:
+        """For some targets, a block of values that rise with these rows' costs."""
+        points = self.points[rows]
+        return lambda targets: self.metric.between(points, self.targets[targets])
+
+    def to_screened(self, costs: Floats) -> Floats:
+        return costs
+
+    def from_screened(self, found: Entries) -> Floats:
+        """No more than the costs of pairs that have these screened values."""
+        return found.cost
+
+    def measure(self, rows: Ints, start: Ints, target: Ints, cost: Floats) -> None:
+        """Make these rows' costs exact, among pairs that are grouped by row."""
+
+    def over_strips(self, function: Callable[..., Any], height: int, *arguments: Any) -> Any:
+        """As `_map` over all rows, in tasks of whole strips."""
+        rows = np.arange(self.shape[0])
+        tasks = [(rows[top : top + height], top) for top in rows[::height]]
+        return self._run(function, tasks, arguments)
+
     def within(self, rows: Ints) -> "ComputedCosts":
         """The costs of some rows for each other."""
         return ComputedCosts(self.metric, self.points[rows])
 
     def for_targets(self, targets: Ints) -> "ComputedCosts":
-        return ComputedCosts(self.metric, self.points, self.targets[targets])
+        is_all = len(targets) == self.shape[1] and (np.diff(targets) > 0).all()
+        return self if is_all else ComputedCosts(self.metric, self.points, self.targets[targets])
 
     def nearest_for(self, rows: Ints, targets: Ints) -> tuple[Floats, Ints]:
         return self.for_targets(targets).nearest(rows)
@@ -72,8 +106,20 @@ class ComputedCosts(Costs):
         return self.metric.is_distance and self.targets is self.points
 
     def _twins(self) -> Ints:
-        bits = hashed(self.points)  # Unlike values, bits are equal where both rows are blank.
-        return find_twins(bits @ salt(bits.shape[1]), lambda a, b: (bits[a] == bits[b]).all(axis=1))
+        points = self.points
+        if sparse.issparse(points):
+            parts = points.indptr.astype(np.int64), points.indices.astype(np.int32), points.data
+            return SparseCosts(Lists(*parts), points.shape[1]).survey.twin
+        rows, hashes = np.arange(len(points)), np.zeros(len(points), np.uint64)
+        block = points if points.dtype.kind == "f" else points.view(np.uint32).astype(float)
+        block = read_only(np.ascontiguousarray(block))
+        tiles.update_survey(block, rows, salt(block.shape[1]), np.zeros(block.shape[1]), hashes)
+
+        def equal(a: Ints, b: Ints) -> Ints:
+            ours, theirs = block[a], block[b]
+            return ((ours == theirs) | (np.isnan(ours) & np.isnan(theirs))).all(axis=1)
+
+        return find_twins(hashes, equal)
 
     def _survey_from(self, lowest: Floats, best_row: Ints, twin: Ints) -> Survey:
         highest = self.metric.farthest(self.points, self.targets)

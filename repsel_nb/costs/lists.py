@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask
 from ..compiled import kernel
 
 _SHORT = 256
@@ -51,6 +51,13 @@ class Lists(NamedTuple):
         return np.repeat(np.arange(len(self.start) - 1, dtype=np.int32), np.diff(self.start))
 
 
+def where_below(block: Floats, is_below: Mask) -> tuple[Ints, Ints, Floats]:
+    """The rows, columns and values of a block's marked entries."""
+    flat = np.flatnonzero(is_below).astype(np.int32)
+    i = flat // np.int32(block.shape[1])
+    return i, flat - i * np.int32(block.shape[1]), block.ravel().take(flat)
+
+
 def gather(parts: Iterable[Entries], limit: int) -> list[Entries]:
     """Collect pairs, and stop as soon as they are too many."""
     collected, count = [], 0
@@ -64,15 +71,20 @@ def gather(parts: Iterable[Entries], limit: int) -> list[Entries]:
 
 def group(parts: list[Entries], n_targets: int) -> Lists:
     """Group pairs by target, keeping their order."""
-    start = np.zeros(n_targets + 1, np.int64)
+    count = sum(len(part.cost) for part in parts)
+    lists = Lists(np.zeros(n_targets + 1, np.int64), np.empty(count, np.int32), np.empty(count))
+    group_into(lists, parts)
+    return lists
+
+
+def group_into(lists: Lists, parts: list[Entries]) -> None:
+    """Fill `lists` from `start[0]` on. The rest of `start` must hold zeros."""
     for part in parts:
-        _count(part.target, start[1:])
-    np.cumsum(start, out=start)
-    lists = Lists(start, np.empty(start[-1], np.int32), np.empty(start[-1]))
-    cursor = start[:-1].copy()
+        _count(part.target, lists.start[1:])
+    np.cumsum(lists.start, out=lists.start)
+    cursor = lists.start[:-1].copy()
     for part in parts:
         _scatter(*part, cursor, lists.row, lists.cost)
-    return lists
 
 
 def sorted_lists(parts: list[Entries], n_targets: int) -> Lists:

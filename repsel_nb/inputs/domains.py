@@ -33,7 +33,10 @@ def check_rows(metric: str, features: Any, given: Any, name: str) -> None:
             f"the first at {place(bad[0], given)}. "
             + ("Drop the rows that have no position." if is_place else advice)
         )
-    if len(_where(features, lambda values: (values > MAX_VALUE) | (values < -MAX_VALUE))):
+    is_wide = features.dtype == np.float64
+    if is_wide and len(
+        _where(features, lambda values: (values > MAX_VALUE) | (values < -MAX_VALUE))
+    ):
         raise ValueError("The features are too large: their squares overflow. Rescale them.")
 
     def refuse_cells(is_outside: Callable[[Floats], Any], rule: str, advice: str) -> None:

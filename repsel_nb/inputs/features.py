@@ -12,7 +12,7 @@ from scipy import sparse
 from ..arrays import Floats, Ints
 from ..metrics.base import Function, Metric
 from ..metrics.gower import Gower
-from ..metrics.named import ALIASES, ON_DENSE_ROWS, named_metric
+from ..metrics.named import ALIASES, ON_DENSE_ROWS, YES_NO, named_metric
 from .domains import check_rows, check_spread
 from .items import is_text, no_such_column, positions_of, suggestion
 from .numbers import as_numbers, check_shape, checked_number, is_pandas, listing
@@ -22,6 +22,8 @@ MetricLike = str | Callable[..., float] | None
 PLACE_NAMES = {"latitude": ("lat", "latitude"), "longitude": ("lon", "lng", "long", "longitude")}
 # Sparse rows this short, or this full, are quicker when written out, and not much larger.
 SHORT_ROW, FULL_SHARE = 50, 0.2
+# These metrics take long rows as float32, where that holds their values exactly.
+NARROW = {"euclidean", "sqeuclidean", "cosine", "cityblock", "hamming", *YES_NO}
 
 
 class Reader:
@@ -89,7 +91,7 @@ class Reader:
 
 
 class NumberReader(Reader):
-    """For SciPy's and scikit-learn's metrics: float64 rows, checked against their domain."""
+    """For SciPy's and scikit-learn's metrics: rows of floats, checked against their domain."""
 
     stays_sparse = False
     advice = (
@@ -117,7 +119,9 @@ class NumberReader(Reader):
         else:
             numbers = cells.toarray() if sparse.issparse(cells) else cells
             numbers = as_numbers(numbers, name, advice=self.advice)
-            features = np.ascontiguousarray(numbers, dtype=np.float64)
+            is_narrow = self.name in NARROW and np.can_cast(numbers.dtype, np.float32)
+            is_narrow = is_narrow and not self.stays_sparse and numbers.shape[1] > SHORT_ROW
+            features = np.ascontiguousarray(numbers, np.float32 if is_narrow else np.float64)
             features = sparse.csr_array(features) if self.stays_sparse else features
         check_rows(self.name, features, cells, name)
         return features

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints, Mask
 from ..compiled import kernel
 from .base import Metric, Spatial
 
@@ -17,32 +17,47 @@ _FLAT = 1e-7
 _VALUES_AT_ONCE = 2_000_000
 
 
-class Euclidean(Spatial):
-    """Points are (x − centre, its squared norm, 1), so that a product gives squared distances."""
+class ByProduct(Metric):
+    """The distance between `coordinates`, or its square. Points may be float32."""
 
+    is_distance = is_symmetric = True
+    is_squared: bool
+
+    def coordinates(self, points: Floats) -> Floats:
+        """In float64, and near the origin, where a product loses the fewest digits."""
+        raise NotImplementedError
+
+    def scales(self, points: Floats) -> Floats:
+        """Per point, the factor that gives its `coordinates`, but for a common shift."""
+        return np.ones(len(points))
+
+    def between(self, rows: Floats, targets: Floats) -> Floats:
+        rows, targets = self.coordinates(rows), self.coordinates(targets)
+        block = rows @ targets.T
+        _finish(block, rows, targets, self._norms(rows), self._norms(targets), not self.is_squared)
+        return block
+
+    def _norms(self, coordinates: Floats) -> Floats:
+        return np.einsum("ij,ij->i", coordinates, coordinates)
+
+
+class Euclidean(ByProduct, Spatial):
     def __init__(self, features: Floats, *, squared: bool = False) -> None:
         self.is_squared = squared
         self.pair_work = 1 + features.shape[1] / 40
         # A value from the data, unlike a mean, keeps whole numbers and their ties exact.
         sample = features[:: max(1, len(features) // 100)]
-        self.centre = np.sort(sample, axis=0)[len(sample) // 2]
-
-    def prepare(self, features: Floats) -> Floats:
-        points = np.ones((len(features), features.shape[1] + 2))
-        np.subtract(features, self.centre, out=points[:, :-2])
-        return _with_norms(points)
+        self.centre = np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
 
     def coordinates(self, points: Floats) -> Floats:
-        return points[:, :-2]
+        return points - self.centre
 
     def points_at(self, coordinates: Floats) -> Floats:
-        return _with_norms(np.pad(coordinates, [(0, 0), (0, 2)], constant_values=1))
-
-    def between(self, rows: Floats, targets: Floats) -> Floats:
-        return _by_product(rows, targets, take_root=not self.is_squared)
+        return coordinates + self.centre
 
     def farthest(self, rows: Floats, targets: Floats) -> Floats:
-        by_centre = np.sqrt(targets[:, -2]) + np.sqrt(rows[:, -2].max())
+        radii = _lengths(targets, self.centre)
+        by_centre = radii + (radii if rows is targets else _lengths(rows, self.centre)).max()
         return by_centre**2 if self.is_squared else by_centre
 
 
@@ -51,11 +66,12 @@ class Standardised(Euclidean):
 
     def __init__(self, features: Floats) -> None:
         super().__init__(features)
-        spreads = (features - self.centre).std(axis=0, ddof=min(1, len(features) - 1))
+        self.shift, self.centre = self.centre, np.zeros(features.shape[1])
+        spreads = (features - self.shift).std(axis=0, ddof=min(1, len(features) - 1))
         self.spreads = np.where(spreads > 0, spreads, 1.0)
 
     def prepare(self, features: Floats) -> Floats:
-        return self.points_at((features - self.centre) / self.spreads)
+        return (features - self.shift) / self.spreads
 
 
 class Mahalanobis(Standardised):
@@ -63,50 +79,53 @@ class Mahalanobis(Standardised):
 
     def __init__(self, features: Floats) -> None:
         super().__init__(features)
-        scores = (features - self.centre) / self.spreads
+        scores = super().prepare(features)
         _, lengths, axes = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)
         lengths = np.where(lengths > _FLAT * lengths[0], lengths, np.inf)
         self.whitening = axes.T / lengths * np.sqrt(len(features) - 1)
+        self.centre = np.zeros(len(lengths))
 
     def prepare(self, features: Floats) -> Floats:
         # Unlike BLAS, einsum rounds equal rows alike.
-        scores = (features - self.centre) / self.spreads
-        return self.points_at(np.einsum("ij,jk->ik", scores, self.whitening))
+        return np.einsum("ij,jk->ik", super().prepare(features), self.whitening)
 
 
-class Cosine(Metric):
+class Cosine(ByProduct):
     """1 − cos is the squared distance on a sphere of radius √½. `centred` gives 1 − correlation.
 
     As in scikit-learn, a row of zeros is at 1 from everything, itself included.
     """
 
-    is_distance = True
+    is_squared = True
 
     def __init__(self, features: Floats, *, centred: bool = False) -> None:
         self.is_centred = centred
         self.pair_work = 1 + features.shape[1] / 40
 
     def prepare(self, features: Floats) -> Floats:
-        if self.is_centred:
-            features = features - features.mean(axis=1, keepdims=True)
-        points = np.ones((len(features), features.shape[1] + 2))
-        norms = np.linalg.norm(features, axis=1, keepdims=True) * np.sqrt(2)
-        np.divide(features, np.where(norms > 0, norms, 1), out=points[:, :-2])
-        points[:, -2] = 0.5
-        return points
+        return features - features.mean(axis=1, keepdims=True) if self.is_centred else features
 
-    def between(self, rows: Floats, targets: Floats) -> Floats:
-        return _by_product(rows, targets, take_root=False)
+    def scales(self, points: Floats) -> Floats:
+        norms = _lengths(points, np.zeros(points.shape[1])) * np.sqrt(2)
+        return np.divide(1, norms, out=np.zeros(len(norms)), where=norms > 0)
+
+    def coordinates(self, points: Floats) -> Floats:
+        return points * self.scales(points)[:, None]
 
     def to_itself(self, points: Floats) -> Floats:
-        return np.where(points[:, :-2].any(axis=1), 0.0, 1.0)
+        return np.where(self.scales(points) > 0, 0.0, 1.0)
 
     def farthest(self, rows: Floats, targets: Floats) -> Floats:
         return np.full(len(targets), 2 + 1e-12)
 
+    def _norms(self, coordinates: Floats) -> Floats:
+        return np.full(len(coordinates), 0.5)
+
 
 class SparseEuclidean(Metric):
     """ "euclidean", "sqeuclidean", "seuclidean" or "cosine" on rows that stay sparse."""
+
+    is_distance = is_symmetric = True
 
     def __init__(self, name: str, features: Any) -> None:
         self.name, self.scales = name, np.ones(features.shape[1])
@@ -125,50 +144,86 @@ class SparseEuclidean(Metric):
         return sparse.csr_array(features * (1 / np.where(norms > 0, norms, 1))[:, None])
 
     def between(self, rows: Any, targets: Any) -> Floats:
-        norms = _squared_norms(rows)[:, None] + _squared_norms(targets)
-        squares = (1.0 if self.name == "cosine" else norms) - 2 * (rows @ targets.T).toarray()
-        spoiled = np.nonzero(squares < _CANCELLATION * norms)
+        norms = _squared_norms(rows), _squared_norms(targets)
+        norms = tuple(np.full(len(side), 0.5) for side in norms) if self.name == "cosine" else norms
+        columns = targets.tocsc()
+        squares, is_spoiled = _sparse_squares(_parts(rows), _parts(columns), *norms)
+        spoiled = np.divmod(np.flatnonzero(is_spoiled), targets.shape[0])
         step = 1 + _VALUES_AT_ONCE * rows.shape[0] // (rows.nnz + 1)
         for first in range(0, len(spoiled[0]), step):
             i, j = (side[first : first + step] for side in spoiled)
             squares[i, j] = _squared_norms(rows[i] - targets[j])
         return np.sqrt(squares) if self.name in ("euclidean", "seuclidean") else squares
 
+    def to_itself(self, points: Any) -> Floats:
+        return (_squared_norms(points) == 0) * float(self.name == "cosine")
+
+    def farthest(self, rows: Any, targets: Any) -> Floats:
+        if self.name == "cosine":
+            return np.full(targets.shape[0], 2 + 1e-12)
+        by_origin = np.sqrt(_squared_norms(targets)) + np.sqrt(_squared_norms(rows).max())
+        return by_origin**2 if self.name == "sqeuclidean" else by_origin
+
 
 def _squared_norms(rows: Any) -> Floats:
-    return rows.power(2).sum(axis=1)
+    row = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    return np.bincount(row, rows.data**2, rows.shape[0]).astype(np.float64)
 
 
-def _with_norms(points: Floats) -> Floats:
-    points[:, -2] = np.einsum("ij,ij->i", points[:, :-2], points[:, :-2])
-    return points
-
-
-def _by_product(rows: Floats, targets: Floats, take_root: bool) -> Floats:
-    block = np.column_stack([-2 * rows[:, :-2], rows[:, -1], rows[:, -2]]) @ targets.T
-    _finish(block, rows, targets, take_root)
-    return block
+def _parts(matrix: Any) -> tuple[Ints, Ints, Floats]:
+    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
 
 
 @kernel
-def _finish(squares: Floats, rows: Floats, targets: Floats, take_root: bool) -> None:
-    """Recompute from differences the squares that cancellation spoiled; then take roots."""
-    n_features = rows.shape[1] - 2
+def _lengths(points: Floats, centre: Floats) -> Floats:
+    lengths = np.empty(len(points))
+    for i in range(len(points)):
+        total = 0.0
+        for f in range(len(centre)):
+            total += (points[i, f] - centre[f]) ** 2
+        lengths[i] = np.sqrt(total)
+    return lengths
+
+
+@kernel
+def _sparse_squares(
+    rows: Any, columns: Any, row_norms: Floats, target_norms: Floats
+) -> tuple[Floats, Mask]:
+    """‖x‖² + ‖y‖² − 2x·y from rows in CSR and targets in CSC; and where cancellation spoils it."""
+    (start, feature, value), (column_start, target, target_value) = rows, columns
+    squares = np.empty((len(row_norms), len(target_norms)))
+    is_spoiled = np.empty(squares.shape, np.bool_)
+    for i in range(len(row_norms)):
+        line = squares[i]
+        for j in range(len(line)):
+            line[j] = row_norms[i] + target_norms[j]
+        for p in range(start[i], start[i + 1]):
+            twice, f = 2 * value[p], feature[p]
+            for q in range(np.uint64(column_start[f]), np.uint64(column_start[f + 1])):
+                line[np.uint64(target[q])] -= twice * target_value[q]
+        for j in range(len(line)):
+            is_spoiled[i, j] = line[j] < _CANCELLATION * (row_norms[i] + target_norms[j])
+    return squares, is_spoiled
+
+
+@kernel
+def _finish(
+    block: Floats, rows: Floats, targets: Floats, row_norms: Floats, target_norms: Floats,
+    take_root: bool,
+) -> None:  # fmt: skip
+    """From products to squares, by differences where cancellation would spoil them; then roots."""
     for i in range(len(rows)):
-        values = squares[i]
+        values, n_spoiled = block[i], 0
         # A target this near has about the row's own norm.
-        limit = 2 * _CANCELLATION * rows[i, n_features]
-        for left in range(0, len(values), 64):
-            some = values[left : left + 64]
-            spoiled = 0
-            for j in range(len(some)):
-                spoiled += some[j] <= limit
-            for j in range(len(some) if spoiled else 0):
-                if some[j] <= limit:
-                    total = 0.0
-                    for f in range(n_features):
-                        total += (rows[i, f] - targets[left + j, f]) ** 2
-                    some[j] = total
-        if take_root:
-            for j in range(len(values)):
-                values[j] = np.sqrt(values[j])
+        limit = 2 * _CANCELLATION * row_norms[i]
+        for j in range(len(values)):
+            values[j] = row_norms[i] + target_norms[j] - 2 * values[j]
+            n_spoiled += values[j] <= limit
+        for j in range(len(values) if n_spoiled else 0):
+            if values[j] <= limit:
+                total = 0.0
+                for f in range(rows.shape[1]):
+                    total += (rows[i, f] - targets[j, f]) ** 2
+                values[j] = total
+        for j in range(len(values) if take_root else 0):
+            values[j] = np.sqrt(values[j])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Ints, Mask
 from ..compiled import kernel
 from .base import Metric
 from .euclidean import Cosine, Euclidean, Mahalanobis, SparseEuclidean, Standardised
@@ -36,8 +36,10 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 class FromScipy(Metric):
+    is_symmetric = True
+
     def __init__(self, name: str, features: Floats) -> None:
-        self.name, self.is_distance = name, name in ("cityblock", "chebyshev", "hamming")
+        self.name, self.is_distance = name, name in ("chebyshev", "hamming")
         self.pair_work = 5 + features.shape[1] / 2
 
     def between(self, rows: Floats, targets: Floats) -> Floats:
@@ -48,20 +50,72 @@ class FromScipy(Metric):
         return np.nan_to_num(block, copy=False) if self.name == "jensenshannon" else block
 
 
+class Cityblock(Metric):
+    is_distance = is_symmetric = True
+
+    def __init__(self, features: Floats) -> None:
+        self.pair_work = 1 + features.shape[1] / 15
+
+    def between(self, rows: Floats, targets: Floats) -> Floats:
+        return _absolute_differences(*(np.array(side, np.float64) for side in (rows, targets)))
+
+
 class YesNo(Metric):
-    """SciPy's metrics of yes/no features, from one product of dense or sparse rows."""
+    """SciPy's metrics of yes/no features. Dense rows become bits, and sparse ones stay sparse."""
+
+    is_symmetric = True
 
     def __init__(self, name: str, features: Any) -> None:
-        self.name = name
+        self.name, self.width = name, features.shape[1]
+        self.is_distance = name in ("dice", "jaccard", "rogerstanimoto", "sokalsneath")
         stored = features.nnz / features.shape[0] if sparse.issparse(features) else None
-        self.pair_work = 15 + (features.shape[1] / 40 if stored is None else stored / 2)
+        self.pair_work = 4 + self.width / 500 if stored is None else 15 + stored / 2
+
+    def prepare(self, features: Any) -> Any:
+        return features if sparse.issparse(features) else _packed(features != 0)
 
     def between(self, rows: Any, targets: Any) -> Floats:
-        both = rows @ targets.T
-        both = both.toarray() if sparse.issparse(both) else both
-        first, second = rows.sum(axis=1)[:, None] - both, targets.sum(axis=1) - both
-        above, below = YES_NO[self.name](both, first, second, rows.shape[1] - both - first - second)
+        if sparse.issparse(rows):
+            both, counts = (rows @ targets.T).toarray(), (rows.sum(axis=1), targets.sum(axis=1))
+        else:
+            both = _shared_bits(rows, targets)
+            counts = tuple(
+                np.bitwise_count(side).sum(axis=1, dtype=float) for side in (rows, targets)
+            )
+        first, second = counts[0][:, None] - both, counts[1] - both
+        above, below = YES_NO[self.name](both, first, second, self.width - counts[1] - first)
         return above / np.maximum(below, 1)  # As in SciPy, 0 / 0 is 0.
+
+    def farthest(self, rows: Any, targets: Any) -> Floats:
+        return np.ones(targets.shape[0])
+
+
+class BitHamming(Metric):
+    """ "hamming" on rows of 0 and 1: a bit for each 1, and a bit for each 0.
+
+    Any other value in a new row then agrees with none of them, as it should.
+    """
+
+    is_distance = is_symmetric = True
+
+    def __init__(self, features: Floats) -> None:
+        self.width, self.pair_work = features.shape[1], 1 + features.shape[1] / 250
+
+    def prepare(self, features: Floats) -> Ints:
+        return _packed(np.hstack([features == 1, features == 0]))
+
+    def between(self, rows: Ints, targets: Ints) -> Floats:
+        return (self.width - _shared_bits(rows, targets)) / self.width
+
+
+def _hamming(features: Floats) -> Metric:
+    is_binary = ((features == 0) | (features == 1)).all()
+    return BitHamming(features) if is_binary else FromScipy("hamming", features)
+
+
+def _packed(is_set: Mask) -> Ints:
+    octets = np.packbits(is_set, axis=1)
+    return np.ascontiguousarray(np.pad(octets, [(0, 0), (0, -octets.shape[1] % 8)])).view(np.uint64)
 
 
 class NanEuclidean(Metric):
@@ -86,6 +140,8 @@ class NanEuclidean(Metric):
 
 
 class SparseCityblock(Metric):
+    is_distance = is_symmetric = True
+
     def __init__(self, features: Any) -> None:
         self.pair_work = 5 + 2 * features.nnz / features.shape[0]
 
@@ -105,6 +161,7 @@ class WrittenOut(Metric):
 
     def __init__(self, dense: Metric) -> None:
         self.dense, self.pair_work = dense, dense.pair_work
+        self.is_symmetric = dense.is_symmetric
 
     def between(self, rows: Any, targets: Any) -> Floats:
         block = np.empty((rows.shape[0], targets.shape[0]))
@@ -129,7 +186,7 @@ class WrittenOut(Metric):
         return [slice(first, first + step) for first in range(0, points.shape[0], step)]
 
 
-_IN_SCIPY = ("braycurtis", "canberra", "chebyshev", "cityblock", "hamming", "jensenshannon")
+_IN_SCIPY = ("braycurtis", "canberra", "chebyshev", "jensenshannon")
 ON_DENSE_ROWS: dict[str, Callable[[Any], Metric]] = {
     "euclidean": Euclidean,
     "sqeuclidean": partial(Euclidean, squared=True),
@@ -137,6 +194,8 @@ ON_DENSE_ROWS: dict[str, Callable[[Any], Metric]] = {
     "mahalanobis": Mahalanobis,
     "cosine": Cosine,
     "correlation": partial(Cosine, centred=True),
+    "cityblock": Cityblock,
+    "hamming": _hamming,
     "nan_euclidean": NanEuclidean,
     "geo": lambda _: GreatCircle(in_degrees=True),
     "haversine": lambda _: GreatCircle(in_degrees=False),
@@ -153,7 +212,9 @@ def named_metric(name: str, features: Any) -> Metric:
         return SparseEuclidean(name, features)
     if name == "cityblock":
         return SparseCityblock(features)
-    return WrittenOut(ON_DENSE_ROWS[name](features))
+    return WrittenOut(
+        FromScipy(name, features) if name == "hamming" else ON_DENSE_ROWS[name](features)
+    )
 
 
 @kernel
@@ -168,3 +229,48 @@ def _over_shared_columns(rows: Floats, targets: Floats) -> Floats:
                 n_shared += 1.0 if square >= 0.0 else 0.0
             block[i, j] = np.sqrt(total * n_columns / n_shared) if n_shared else np.inf
     return block
+
+
+@kernel
+def _absolute_differences(rows: Floats, targets: Floats) -> Floats:
+    """Four rows at a time, since reading a target takes longer than comparing it."""
+    block, last = np.empty((len(rows), len(targets))), len(rows) - 1
+    for first in range(0, len(rows), 4):
+        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        for j in range(len(targets)):
+            to_a = to_b = to_c = to_d = 0.0
+            for f in range(rows.shape[1]):
+                to_a += abs(rows[a, f] - targets[j, f])
+                to_b += abs(rows[b, f] - targets[j, f])
+                to_c += abs(rows[c, f] - targets[j, f])
+                to_d += abs(rows[d, f] - targets[j, f])
+            block[a, j], block[b, j], block[c, j], block[d, j] = to_a, to_b, to_c, to_d
+    return block
+
+
+def _shared_bits(rows: Ints, targets: Ints) -> Floats:
+    return _count_shared(np.ascontiguousarray(rows), np.ascontiguousarray(targets.T))
+
+
+@kernel
+def _count_shared(rows: Ints, words: Ints) -> Floats:
+    """`words` holds a target in each column."""
+    block, counts = np.empty((len(rows), words.shape[1])), np.empty(words.shape[1], np.uint64)
+    for i in range(len(rows)):
+        counts[:] = 0
+        for w in range(len(words)):
+            word = rows[i, w]
+            for j in range(len(counts) if word else 0):
+                counts[j] += _bit_count(word & words[w, j])
+        for j in range(len(counts)):
+            block[i, j] = np.int32(counts[j])
+    return block
+
+
+@kernel
+def _bit_count(x: Any) -> Any:
+    """By sums of pairs, fours and eights of bits, which compilers turn into one instruction."""
+    x = x - ((x >> np.uint64(1)) & np.uint64(0x5555555555555555))
+    x = (x & np.uint64(0x3333333333333333)) + ((x >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return (x * np.uint64(0x0101010101010101)) >> np.uint64(56)

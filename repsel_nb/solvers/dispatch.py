@@ -5,8 +5,11 @@ import math
 
 import numpy as np
 
+from ..costs.kept import KeptCosts
 from ..costs.lists import TooManyEntriesError, entry_limit
+from ..costs.products import ProductCosts
 from ..costs.tree import TreeCosts
+from .binary.centres import central_rows
 from .binary.local_search import rounded_rows
 from .binary.search import solve_binary, solve_single
 from .certificate import Certificate
@@ -29,9 +32,7 @@ class Solver:
         self._start = None if self.program.quotas else start and adapted(start, self.program)
         self._dual: Relaxation | None = None
         self._drafted = 0, certificate  # The round of the last draft, and a copy that took it
-        if budget.is_default and certificate.is_binary:
-            passes = tuning.WORK_PER_PAIR * self.program.problem.costs.n_pairs
-            budget.work = min(tuning.BASE_WORK + passes, tuning.MAX_BASE_WORK)
+        self._grant_work(self.program.problem.costs.n_pairs)
 
     def steps(self) -> Steps:
         certificate = self.certificate
@@ -71,6 +72,11 @@ class Solver:
         """From which a nearby program solves quickly."""
         return self._dual.iterate() if self._dual else self._start
 
+    def _grant_work(self, n_pairs: int) -> None:
+        if self.budget.is_default and self.certificate.is_binary:
+            passes = tuning.WORK_PER_PAIR * n_pairs
+            self.budget.work = min(tuning.BASE_WORK + passes, tuning.MAX_BASE_WORK)
+
     def _find_first_answer(self) -> Steps:
         program, certificate, start = self.program, self.certificate, self._start
         if program.is_settled:
@@ -84,7 +90,7 @@ class Solver:
             certificate.offer(program.completed(seeded_rows(program, rows)))
         else:
             certificate.offer(program.completed(np.sort(start.rows[start.y > 0.5])))
-        if certificate.value == math.inf:
+        if certificate.value == math.inf and program.k >= 0:
             cover = yield from find_cover(program, self.budget)
             certificate.offer(
                 program.completed(cover if program.quotas else seeded_rows(program, cover))
@@ -94,6 +100,7 @@ class Solver:
 
     def _methods(self) -> Steps:
         program, certificate, budget = self.program, self.certificate, self.budget
+        costs = program.problem.costs
         self._dual, is_rough = None, self._start is None
         if program.k == 1 and not program.problem.costs.survey.has_forbidden:
             solve_single(certificate)
@@ -104,6 +111,9 @@ class Solver:
             self._start, is_rough = coarse or self._start, is_rough or bool(coarse)
             if budget.is_default and certificate.is_binary and certificate.gap < tuning.NOTABLE_GAP:
                 return
+        elif is_rough and (products := self._products_for_centres()):
+            central = central_rows(program, products, certificate.answer)
+            certificate.offer(program.completed(central))
         if certificate.is_met:
             return
         yield
@@ -111,6 +121,8 @@ class Solver:
             answer = certificate.answer
             answer = program.completed(answer.rows) if answer.paying is None else answer
             self._start = iterate_at(answer, program)
+        if isinstance(costs, KeptCosts):
+            yield from self._keep_pairs(costs, self._start)
         dual = Relaxation(certificate, budget, self._start)
         self._dual = dual
         if is_rough and not program.squared:
@@ -124,6 +136,23 @@ class Solver:
         self._read_off(certificate, dual)
         if dual.is_full and certificate.gap > max(certificate.tol, tuning.NOTABLE_GAP):
             raise TooManyEntriesError(len(dual.lists.row), entry_limit(len(dual.prices)))
+
+    def _products_for_centres(self) -> ProductCosts | None:
+        """The costs, if `central_rows` suits them and is quick beside a pass, or time is short."""
+        costs, answer = self.program.problem.costs, self.certificate.answer
+        if not (isinstance(costs, KeptCosts) and isinstance(costs.direct, ProductCosts)):
+            return None
+        is_quick = len(answer.rows) * tuning.POINTS_PER_CENTRE <= costs.shape[0]
+        is_wanted = (is_quick or self.budget.deadline < math.inf) and not self.program.quotas
+        return costs.direct if is_wanted and answer.Z is None and len(answer.rows) else None
+
+    def _keep_pairs(self, costs: KeptCosts, start: Iterate) -> Steps:
+        """Make the one pass over all pairs, and start from prices within its reach."""
+        per_row = costs.shape[0] / max(len(self.certificate.answer.rows), 1)
+        yield from costs.keep_nearest(max(tuning.KEPT_CLUSTERS * per_row, tuning.LEAST_KEPT))
+        self._grant_work(costs.n_kept)
+        reach = np.maximum(costs.kept_below - self.program.problem.floor, 0.0)
+        self._start = start._replace(prices=np.minimum(start.prices, np.nextafter(reach, 0)))
 
     def _is_crowded(self) -> bool:
         """Whether a coarse problem is the better start. For an exact solve, a nearby answer is."""

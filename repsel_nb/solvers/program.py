@@ -89,7 +89,9 @@ class Program:
         return self.k == 0 or not has_gain or not self.is_choosable.any()
 
     def loads(self, prices: Floats, rows: Ints | None = None) -> Floats:
-        loads = self.problem.loads(prices, squared=self.squared, rows=rows)
+        """No less than each row's load, and exactly that for a row whose pairs have been listed."""
+        costs, floor = self.problem.costs, self.problem.floor
+        loads = costs.loads_at_most(floor, prices, self.weights, self.squared, rows)
         return np.sqrt(loads) if self.squared else loads
 
     def evaluate(self, rows: Ints) -> Answer:

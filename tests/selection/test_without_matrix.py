@@ -30,7 +30,10 @@ def blobs(n, dimension=2, seed=0):
 def on_demand(monkeypatch):
     """Send small inputs the way that large ones go."""
     monkeypatch.setattr(storage, "STORE_LIMIT", 0)
+    monkeypatch.setattr(storage, "SMALL_PRODUCT", 0)
     monkeypatch.setattr(storage, "MIN_POINTS", 0)
+    monkeypatch.setattr(tuning, "FEW_PAIRS", 0)
+    monkeypatch.setattr(tuning, "LEAST_KEPT", 20)
     monkeypatch.setattr(tuning, "COARSE_POINTS", 0)
     monkeypatch.setattr(tuning, "POINTS_PER_ROW", 20)
     monkeypatch.setattr(tuning, "LEAST_CELLS", 50)

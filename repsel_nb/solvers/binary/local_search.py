@@ -38,6 +38,7 @@ def improve_incumbent(certificate: Certificate, budget: Budget, at: Iterate, wor
     level = np.fmax(incumbent.paying, at.prices)
     factor = memory.narrowing(problem, chosen, level, at.contributions, memory.INCUMBENT_LISTS)
     cut = np.fmin(level + factor * at.contributions, certificate.cap)
+    cut = memory.within_reach(problem, level, cut)
     others = rng.permutation(np.setdiff1d(np.append(at.rows[at.y > 0], favoured), chosen))
     rows = np.union1d(chosen, memory.that_fit(problem, chosen, others, cut, memory.SWAP_LISTS))
     if not len(rows):

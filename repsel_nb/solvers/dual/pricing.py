@@ -59,6 +59,8 @@ class Pricing:
         yield from self.complete()
 
     def complete(self) -> Steps:
+        if self._is_unread.any():
+            yield from self._costs.widen_for(self.program.problem.floor, self.prices)
         yield from self._read(np.flatnonzero(self._is_unread))
         self._completed_at = self.budget.spent
         self.certificate.offer_prices(self.prices, np.where(self._is_unread, np.nan, self.loads))

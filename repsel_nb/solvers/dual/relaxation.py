@@ -55,7 +55,7 @@ class Relaxation:
         self.rounds, self.value, self.is_full = 0, np.inf, False
         self.fees = np.zeros(len(self.program.quotas.least) + 1 if self.program.quotas else 0)
         self._margin = tuning.MARGIN * self.contributions
-        self._idle = np.zeros(len(self.rows), np.int64)
+        self._idle, self._highest = np.zeros(len(self.rows), np.int64), np.zeros(len(self.prices))
         # A first guess can be so high that its lists would not fit.
         paying, above = self.prices - self.contributions, self.contributions + self._margin
         factor = memory.narrowing(
@@ -172,7 +172,10 @@ class Relaxation:
         )
 
     def _next_cut(self) -> Floats:
-        return np.fmin(self.prices + self._margin, self.certificate.cap)
+        """A price that has once met the end of the kept pairs is not held to them again."""
+        self._highest = np.maximum(self._highest, self.prices)
+        cut = np.fmin(self.prices + self._margin, self.certificate.cap)
+        return memory.within_reach(self.program.problem, self._highest, cut)
 
     def _list_pairs(self) -> None:
         problem, self.cut = self.program.problem, self._next_cut()

@@ -1,5 +1,7 @@
 """How many pairs the solvers may list at once, as shares of `entry_limit`."""
 
+import numpy as np
+
 from ...arrays import Floats, Ints
 from ...costs.lists import entry_limit
 from ...inputs.problem import Problem
@@ -41,3 +43,9 @@ def that_fit(problem: Problem, needed: Ints, optional: Ints, cut: Floats, share:
         return optional
     room -= count_below(problem, needed, cut)
     return optional[: int(max(room, 0) * len(optional) / (count_below(problem, optional, cut) + 1))]
+
+
+def within_reach(problem: Problem, level: Floats, cut: Floats) -> Floats:
+    """`cut`, lowered to the pairs that are at hand wherever `level` is below their end."""
+    reach = problem.costs.kept_below - problem.floor
+    return np.where(level < reach, np.minimum(cut, reach), cut)

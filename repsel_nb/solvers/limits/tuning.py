@@ -99,3 +99,12 @@ SMOOTHING = [(0.06, 15), (0.02, 20), (0.006, 20), (0.002, 25), (0.0007, 25), (0.
 DRAWS_PER_ROW, LOADED_DRAWS = 80, 0.7  # the rows that it samples; the share drawn by their loads
 SAMPLING_TEMPERATURE = 3  # times the present one, to take in rows that are about to open
 LBFGS_MEMORY = 6  # earlier steps, each as large as the prices
+
+# Long feature rows
+KEPT_CLUSTERS, LEAST_KEPT = 2.0, 200  # A target keeps this many clusters' worth of rows, or more.
+POINTS_PER_CENTRE = 100  # With fewer, a first answer from centres takes too much of a pass.
+LLOYD_SAMPLE, LLOYD_SAMPLE_PER_ROW = 2000, 10  # Centres come from this many targets,
+LLOYD_STEPS, LLOYD_PASS_SHARE = 8, 0.05  # in this many steps, or this share of a pass.
+LLOYD_BLOCK, ROWS_PER_CENTRE = 256, 6  # Blocks of rows each offer a centre one, and it takes a few,
+LEAST_CANDIDATES = 150  # or as many more as make this number.
+CENTRAL_MARGIN = 0.2  # Their lists end this share of the mean cost above each target's own.

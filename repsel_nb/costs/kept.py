@@ -1,0 +1,212 @@
+"""Computed costs that keep, after one pass, the pairs that the prices can reach.
+
+Each target keeps every row that costs less than its reach. A question about a target is answered
+from those pairs if it stays within that reach, and by computing the costs again if it does not.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask
+from ..workers import core_count, in_threads
+from .base import Costs
+from .computed import ComputedCosts
+from .lists import Entries, Lists, group_into, where_below
+from .sparse import SparseCosts
+
+# At 12 bytes a pair, 600 MB, or 10 kB per target if that is more.
+KEPT_PAIRS, KEPT_PER_TARGET = 50_000_000, 800
+# The side of a tile, which then stays in the cache.
+TILE = 512
+# A reach is read off a sample that holds about this many of the rows within it.
+SAMPLED_RANK = 16
+# Widening pays once this share of the targets is past its reach, and then goes this much further.
+FAR_SHARE, WIDENING = 0.02, 1.03
+# Screening goes this share past a reach, for float32's sake. A reach stops this far short of a tie.
+SLACK = 1e-5
+
+
+class Layer(NamedTuple):
+    """The pairs that one pass kept."""
+
+    pairs: SparseCosts
+    serves: Mask  # per target, unless a later pass has widened it
+    is_measured: Mask  # per row: whether its costs are exact, and not screened lower limits
+
+
+class KeptCosts(Costs):
+    def __init__(self, direct: ComputedCosts) -> None:
+        self.direct, self.shape, self.survey = direct, direct.shape, direct.survey
+        self.resolution, self.task_size = direct.resolution, direct.task_size
+        self.is_whole = False
+        self.kept_below = np.full(self.shape[1], -np.inf)
+        self._layers: list[Layer] = []
+        self._limit = max(KEPT_PAIRS, KEPT_PER_TARGET * self.shape[1])
+        self._count = 0.0
+
+    def block(self, rows: Ints, targets: Ints | slice = slice(None)) -> Floats:
+        return self.direct.block(rows, targets)
+
+    def loads(self, *arguments: Any, **keywords: Any) -> Floats:
+        return self.direct.loads(*arguments, **keywords)
+
+    def nearest_for(self, rows: Ints, targets: Ints) -> tuple[Floats, Ints]:
+        return self.direct.nearest_for(rows, targets)
+
+    def home_targets(self) -> Ints:
+        return self.direct.home_targets()
+
+    @property
+    def row_work(self) -> float:
+        return self.n_kept / self.shape[0] + 1 if self._layers else self.direct.row_work
+
+    def loads_at_most(
+        self, floor: Floats, prices: Floats, weights: Floats, squared: bool, rows: Any = None
+    ) -> Floats:
+        """Exact for every row that has been listed, and a little too high for the others."""
+        is_near, loads = prices <= self.kept_below - floor, np.float64(0.0)
+        for pairs, serves, _ in self._layers:
+            loads += pairs.loads(floor, prices, weights * (serves & is_near), squared, rows)
+        if len(far := np.flatnonzero(~is_near)):
+            direct = self.direct.for_targets(far)
+            loads += direct.loads(floor[far], prices[far], weights[far], squared, rows)
+        return loads
+
+    def entries(self, rows: Ints, floor: Floats, cut: Floats) -> Iterator[Entries]:
+        is_near = cut <= self.kept_below - floor
+        for layer in self._layers:
+            self._measure(layer, rows)
+            yield from layer.pairs.entries(
+                rows, floor, np.where(layer.serves & is_near, cut, -np.inf)
+            )
+        if len(far := np.flatnonzero(~is_near).astype(np.int32)):
+            for found in self.direct.for_targets(far).entries(rows, floor[far], cut[far]):
+                yield found._replace(target=far[found.target])
+
+    def nearest(self, rows: Ints) -> tuple[Floats, Ints]:
+        lowest, owner = np.full(self.shape[1], np.inf), np.full(self.shape[1], -1)
+        for layer in self._layers:
+            self._measure(layer, rows)
+            for whole, part in zip((lowest, owner), layer.pairs.nearest(rows), strict=True):
+                whole[layer.serves] = part[layer.serves]
+        if len(rows) and len(far := np.flatnonzero(lowest >= self.kept_below)):
+            lowest[far], owner[far] = self.direct.nearest_for(rows, far)
+        return lowest, owner
+
+    def keep_nearest(self, count: float) -> Iterator[None]:
+        """Keep about `count` rows for each target, unless at least half as many are kept."""
+        n_rows, n_targets = self.shape
+        count = min(count, n_rows, self._limit / n_targets / 1.2)
+        if count > 2 * self._count:
+            size = min(round(SAMPLED_RANK * n_rows / count), n_rows)
+            sample = np.random.default_rng(0).choice(n_rows, size, replace=False)
+            reach = self._ranked_costs(sample, round(count * size / n_rows) - 1) * (1 - 2 * SLACK)
+            yield from self._keep(np.ones(n_targets, dtype=bool), reach)
+            self._count = count
+
+    def widen_for(self, floor: Floats, prices: Floats) -> Iterator[None]:
+        is_far = prices > self.kept_below - floor
+        if not self._layers or is_far.mean() < FAR_SHARE:
+            return
+        reach = np.where(is_far, floor + WIDENING * prices, self.kept_below)
+        # Passes that served fewer targets are made again with this one, so that layers stay few.
+        for layer in reversed(self._layers):
+            if layer.serves.sum() <= is_far.sum():
+                is_far |= layer.serves
+        sample = np.arange(0, self.shape[0], 1 + self.shape[0] // TILE * 8)
+        widened = self.direct.for_targets(np.flatnonzero(is_far))
+        count = sum(
+            len(part.row) for part in widened.entries(sample, 0 * reach[is_far], reach[is_far])
+        )
+        staying = sum(layer.pairs.n_pairs for layer in self._staying(is_far))
+        if staying + 1.2 * count * self.shape[0] / len(sample) < self._limit:
+            yield from self._keep(is_far, reach)
+
+    @property
+    def n_kept(self) -> int:
+        return sum(layer.pairs.n_pairs for layer in self._layers)
+
+    def _staying(self, is_renewed: Mask) -> list[Layer]:
+        layers = [layer._replace(serves=layer.serves & ~is_renewed) for layer in self._layers]
+        return [layer for layer in layers if layer.serves.any()]
+
+    def _keep(self, is_renewed: Mask, reach: Floats) -> Iterator[None]:
+        """One pass over these targets. Until it ends, they count as having no reach at all."""
+        self._layers, self.kept_below = (
+            self._staying(is_renewed),
+            np.where(is_renewed, -np.inf, self.kept_below),
+        )
+        self._count *= bool(self._layers)
+        direct, n_rows, room = self.direct, self.shape[0], self._limit - self.n_kept
+        targets = None if is_renewed.all() else np.flatnonzero(is_renewed)
+        limits = direct.to_screened(reach + SLACK * np.abs(reach))
+        # Memory is taken only as these arrays fill.
+        room = min(room, n_rows * int(is_renewed.sum()))
+        start, target, cost = (
+            np.zeros(n_rows + 1, np.int64),
+            np.empty(room, np.int32),
+            np.empty(room),
+        )
+        waiting = defaultdict(list)
+        for done in direct.over_strips(_screened_pairs, TILE, limits, targets):
+            for top, parts in done:
+                for strip, part in parts:
+                    waiting[strip].append(part)
+                    room -= len(part.cost)
+                if room < 0:
+                    return
+                group_into(Lists(start[top : top + TILE + 1], target, cost), waiting.pop(top))
+            yield
+        pairs = SparseCosts(Lists(start, target[: start[-1]], cost[: start[-1]]), len(reach))
+        self._layers.append(Layer(pairs, is_renewed, np.full(n_rows, direct.is_screen_exact)))
+        self.kept_below = np.where(is_renewed, reach, self.kept_below)
+
+    def _ranked_costs(self, rows: Ints, rank: int) -> Floats:
+        """Per target, about the cost of its cheapest but `rank` of these rows."""
+        screen, targets = self.direct.screen(rows), np.arange(self.shape[1], dtype=np.int32)
+
+        def ranked(left: int) -> Floats:
+            some, block = targets[left : left + TILE], screen(slice(left, left + TILE)).T
+            at = np.argpartition(block, rank, axis=1)[:, rank]
+            squares = block[np.arange(len(block)), at]
+            return self.direct.from_screened(Entries(rows[at].astype(np.int32), some, squares))
+
+        return np.concatenate(list(in_threads(ranked, range(0, len(targets), TILE))))
+
+    def _measure(self, layer: Layer, rows: Ints) -> None:
+        if len(rough := np.unique(rows[~layer.is_measured[rows]])):
+            parts = np.array_split(rough, core_count())
+            list(in_threads(lambda some: self.direct.measure(some, *layer.pairs.by_row), parts))
+            layer.is_measured[rough] = True
+
+
+def _screened_pairs(
+    costs: ComputedCosts, rows: Ints, _: int, limits: Floats, targets: Ints | None
+) -> list[tuple[int, list[tuple[int, Entries]]]]:
+    """For each strip of `rows`, the pairs below `limits`, by the strip that they belong to.
+
+    If costs are symmetric, a strip meets only later targets, and finds their rows' pairs too.
+    """
+    is_mirrored = targets is None and costs.targets is costs.points and costs.metric.is_symmetric
+    n_targets, done = len(limits if targets is None else targets), []
+
+    def grouped(row: Ints, target: Ints, values: Floats, top: int) -> tuple[int, Entries]:
+        found = Entries(row.astype(np.int32), target.astype(np.int32), values)
+        # `group` goes by the second field.
+        return top, Entries(found.target, found.row - top, costs.from_screened(found))
+
+    for top in range(rows[0], rows[-1] + 1, TILE):
+        screen, parts = costs.screen(slice(top, top + TILE)), []
+        for left in range(top if is_mirrored else 0, n_targets, TILE):
+            at = slice(left, left + TILE) if targets is None else targets[left : left + TILE]
+            block = screen(at)
+            i, j, values = where_below(block, block < limits[at])
+            parts.append(grouped(top + i, left + j if targets is None else at[j], values, top))
+            if is_mirrored and left > top:
+                i, j, values = where_below(block, block < limits[top : top + TILE, None])
+                parts.append(grouped(left + j, top + i, values, left))
+        done.append((top, parts))
+    return done
