@@ -7,7 +7,6 @@ asks for the next slice unless it has a newer move, so stopping is no more than 
 
 import io
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -20,15 +19,13 @@ from .controls import Changes, Controls, button
 from .lifetime import release_unseen
 from .still import Pictured
 
-# A move gets a picture after the first of these slices. The second follows without waiting to be
-# asked for, which would take longer than most solves.
-MOVE_SECONDS = (0.02, 0.08)
+# The slice that follows a move's first picture without waiting to be asked for, which would take
+# longer than most solves.
+MOVE_SECONDS = 0.1
 # Further slices. A newer move, or Stop, waits for at most one.
 SLICE_SECONDS = 0.15
 # A slice of background work, which a reader who starts to move again should not notice.
 IDLE_SECONDS = 0.04
-# The kernel sends from a thread of its own, which on one CPU gets no turn while a solver runs.
-_SENDING_SECONDS = 0.002
 
 
 class Outcome(traitlets.TraitType):
@@ -64,6 +61,8 @@ class Live(Pictured):
     hovering = traitlets.Any(None, allow_none=True)
 
     _script: str
+    # Of work before a move's first picture. With none, that would be the last answer over again.
+    _first_seconds = 0.01
 
     def __init__(self, state: Any) -> None:
         self._state = self._settled = state  # The latter is the last that had no job.
@@ -170,15 +169,12 @@ class Live(Pictured):
 
     def _move(self, changes: Changes) -> None:
         """Answer the browser. No caller is there to raise to, so a refusal is only shown."""
-        first, second = MOVE_SECONDS
         with self._lock, ExitStack() as later, suppress(Exception), self._errors_shown(later):
             new = self._state.changed(self._from_browser(changes))
             if new.job not in (None, self._state.job):
-                new = new.advanced(first)
+                new = new.advanced(self._first_seconds)
             self._adopt(new, later, error="")
-        if self._is_running:
-            time.sleep(_SENDING_SECONDS)
-            self._go_on(second)
+        self._go_on(MOVE_SECONDS)
 
     def _go_on(self, seconds: float) -> None:
         if self._state.job is None or self._is_stopped:

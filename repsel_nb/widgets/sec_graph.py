@@ -81,6 +81,8 @@ class SECGraph(Live):
 
     _script = module("cluster_picture.js", "sec_picture.js", "sec_answers.js", "sec_graph.js")
 
+    _first_seconds = 0.1  # A fit begins with no edges, which would flicker.
+
     k, lam, gamma = Control(), Control(), Control()
     side, cutoff, focus, theory = Control(), Control(), Control(), Control()
     fit = Outcome()

@@ -107,7 +107,7 @@ def one_cpu_lab():
     ):
         lab.run(SETUP)
         lab.run(ECHO).locator(".echo").wait_for(state="attached")
-        yield lab, np.median(times(lab, DRAG, [".echo"])[0])
+        yield lab, np.median(times(lab, 3 * DRAG, [".echo"])[0])
 
 
 def times(lab, positions, pictures, *, is_draft_enough=False):

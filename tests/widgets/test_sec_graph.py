@@ -182,7 +182,8 @@ def test_it_says_in_a_pause_whether_the_chosen_items_predict_anything(Y):
 
 def test_a_slow_fit_shows_a_draft_stops_and_goes_on_to_the_same_fit(Y, monkeypatch):
     view = rs.explore_sec(Y, lam=30, gamma=0.5)
-    monkeypatch.setattr(live, "MOVE_SECONDS", (0, 0))
+    monkeypatch.setattr(live, "MOVE_SECONDS", 0)
+    monkeypatch.setattr(view, "_first_seconds", 0)
     ask(view, "change", changes={"lam": 1})
     assert (view.busy, view.lam) == (True, 1)
     assert "A draft" in frame(view)["detail"]
