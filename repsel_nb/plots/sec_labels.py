@@ -61,7 +61,7 @@ class Labels:
                 title = ax.text(scene.positions[node, 0], top, titles[node], size=8, **self._style)
                 title.set(ha="center", va="bottom", in_layout=False)
         for column, lines in enumerate(self._key):
-            place = {"xycoords": "axes fraction", "textcoords": "offset points"}
+            place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
             words, corner = "\n".join(lines), (column / len(self._key), 0)
             key = ax.annotate(words, corner, (0, self.key_height), **place, **self._style)
             key.set(size=_KEY_FONT, va="top", linespacing=1.1, in_layout=False)

@@ -11,7 +11,7 @@ from typing import Any
 from IPython import get_ipython
 
 _RUNNING = object()
-# Each open explorer, with the id of the cell that made it, once that has run to its end.
+# Each open explorer, with the id of the cell that last made or showed it, once that has ended.
 _made: "weakref.WeakKeyDictionary[Any, Any]" = weakref.WeakKeyDictionary()
 _outdated: "weakref.WeakSet[Any]" = weakref.WeakSet()
 

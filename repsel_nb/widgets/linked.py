@@ -60,6 +60,11 @@ class LinkedViews(Pictured):
         draw_z(self.z_viewer._state.scene, z)
         return figure
 
+    def open(self) -> None:
+        for part in (self.explorer, self.z_viewer):
+            part.open()
+        super().open()
+
     def close(self) -> None:
         if self._is_open:
             self.explorer.close()
@@ -69,8 +74,6 @@ class LinkedViews(Pictured):
         return f"{self.explorer!r}, beside Z"
 
     def _build(self) -> list[DOMWidget]:
-        for part in (self.explorer, self.z_viewer):
-            part.open()
         *above, last_bar = self.explorer.children
         return [*above, self.z_viewer, last_bar]
 

@@ -56,7 +56,7 @@ class Pictured(Box):
             self.__dict__.pop("_repr_mimebundle_", None)  # `close` has hidden it.
             self.layout.open()
             self.children = self._build()
-            track(self)
+        track(self)  # It now belongs to the running cell, even if an earlier run made it.
         super().open()
 
     def close(self) -> None:

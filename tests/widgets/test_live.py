@@ -200,6 +200,13 @@ def test_an_explorer_outlives_its_cell_while_it_is_shown_or_named(shell):
     assert len(old.z_viewer.selection.names) == 4
 
 
+def test_a_cell_that_shows_the_same_explorer_again_leaves_it_open(shell):
+    for _ in range(3):
+        run(shell, "view = globals().get('view') or rs.explore(L)\nview", "one")
+        view = shell.user_ns["view"]
+        assert all(part.comm for part in (view, view.z_viewer, canvas(view)))
+
+
 def test_the_shown_call_follows_the_users_names(shell):
     run(shell, "view = rs.explore(L, k=2)", "one")
     first = shell.user_ns["view"]
