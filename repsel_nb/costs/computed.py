@@ -1,5 +1,6 @@
 """Dissimilarities between feature rows, computed when asked for."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,7 @@ from scipy import sparse
 from ..arrays import Floats, Ints
 from ..metrics.base import Function, Metric
 from ..metrics.euclidean import ByProduct
-from ..workers import configured_jobs, spread
+from ..workers import configured_jobs, core_count, spread
 from . import tiles
 from .base import Costs, Survey, find_twins, read_only, salt
 from .dense import DenseCosts
@@ -63,10 +64,12 @@ class ComputedCosts(Costs):
         """Make these rows' costs exact, among pairs that are grouped by row."""
 
     def over_strips(self, function: Callable[..., Any], height: int, *arguments: Any) -> Any:
-        """As `_map` over all rows, in tasks of whole strips."""
+        """As `_map` over all rows, in tasks of whole strips, each of which gives a list."""
         rows = np.arange(self.shape[0])
         tasks = [(rows[top : top + height], top) for top in rows[::height]]
-        return self._run(function, tasks, arguments)
+        results = self._run(function, tasks, arguments)
+        while some := list(itertools.islice(results, core_count())):
+            yield [item for result in some for item in result]
 
     def within(self, rows: Ints) -> "ComputedCosts":
         """The costs of some rows for each other."""

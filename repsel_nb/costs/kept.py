@@ -14,7 +14,7 @@ from ..arrays import Floats, Ints, Mask
 from ..workers import core_count, in_threads
 from .base import Costs
 from .computed import ComputedCosts
-from .lists import Entries, Lists, group_into, where_below
+from .lists import Entries, Lists, count_into, fill, where_below
 from .sparse import SparseCosts
 
 # At 12 bytes a pair, 600 MB, or 10 kB per target if that is more.
@@ -67,7 +67,8 @@ class KeptCosts(Costs):
         self, floor: Floats, prices: Floats, weights: Floats, squared: bool, rows: Any = None
     ) -> Floats:
         """Exact for every row that has been listed, and a little too high for the others."""
-        is_near, loads = prices <= self.kept_below - floor, np.float64(0.0)
+        is_near = prices <= self.kept_below - floor
+        loads = np.zeros(self.shape[0] if rows is None else len(rows))
         for pairs, serves, _ in self._layers:
             loads += pairs.loads(floor, prices, weights * (serves & is_near), squared, rows)
         if len(far := np.flatnonzero(~is_near)):
@@ -152,13 +153,16 @@ class KeptCosts(Costs):
         )
         waiting = defaultdict(list)
         for done in direct.over_strips(_screened_pairs, TILE, limits, targets):
-            for top, parts in done:
-                for strip, part in parts:
+            for _, found in done:
+                for strip, part in found:
                     waiting[strip].append(part)
                     room -= len(part.cost)
-                if room < 0:
-                    return
-                group_into(Lists(start[top : top + TILE + 1], target, cost), waiting.pop(top))
+            if room < 0:
+                return
+            strips = [(start[top : top + TILE + 1], waiting.pop(top)) for top, _ in done]
+            for strip_start, parts in strips:
+                count_into(strip_start, parts)
+            list(in_threads(lambda s: fill(Lists(s[0], target, cost), s[1]), strips))
             yield
         pairs = SparseCosts(Lists(start, target[: start[-1]], cost[: start[-1]]), len(reach))
         self._layers.append(Layer(pairs, is_renewed, np.full(n_rows, direct.is_screen_exact)))
@@ -204,7 +208,9 @@ def _screened_pairs(
             at = slice(left, left + TILE) if targets is None else targets[left : left + TILE]
             block = screen(at)
             i, j, values = where_below(block, block < limits[at])
-            parts.append(grouped(top + i, left + j if targets is None else at[j], values, top))
+            parts.append(
+                grouped(top + i, left + j if targets is None else targets[left + j], values, top)
+            )
             if is_mirrored and left > top:
                 i, j, values = where_below(block, block < limits[top : top + TILE, None])
                 parts.append(grouped(left + j, top + i, values, left))

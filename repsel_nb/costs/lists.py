@@ -73,15 +73,19 @@ def group(parts: list[Entries], n_targets: int) -> Lists:
     """Group pairs by target, keeping their order."""
     count = sum(len(part.cost) for part in parts)
     lists = Lists(np.zeros(n_targets + 1, np.int64), np.empty(count, np.int32), np.empty(count))
-    group_into(lists, parts)
+    count_into(lists.start, parts)
+    fill(lists, parts)
     return lists
 
 
-def group_into(lists: Lists, parts: list[Entries]) -> None:
-    """Fill `lists` from `start[0]` on. The rest of `start` must hold zeros."""
+def count_into(start: Ints, parts: list[Entries]) -> None:
+    """Lay the lists out from `start[0]` on. The rest of `start` must hold zeros."""
     for part in parts:
-        _count(part.target, lists.start[1:])
-    np.cumsum(lists.start, out=lists.start)
+        _count(part.target, start[1:])
+    np.cumsum(start, out=start)
+
+
+def fill(lists: Lists, parts: list[Entries]) -> None:
     cursor = lists.start[:-1].copy()
     for part in parts:
         _scatter(*part, cursor, lists.row, lists.cost)

@@ -156,7 +156,7 @@ def _lower_costs(
     for p in range(len(row)):
         i, j = row[p], target[p]
         if square[p] <= max(rough_share * (row_norms[i] + target_norms[j]), 0.0):
-            costs[p] = _cost(np.int64(i), np.int64(j), exact)
+            costs[p] = _cost(i, j, exact)
         else:
             length = unit * np.sqrt(np.float64(square[p]))
             costs[p] = length * length if is_squared else length
@@ -167,7 +167,7 @@ def _lower_costs(
 def _measure(rows: Ints, start: Ints, target: Ints, cost: Floats, exact: Any) -> None:
     for i in rows:
         for p in range(start[i], start[i + 1]):
-            cost[p] = _cost(i, np.int64(target[p]), exact)
+            cost[p] = _cost(i, target[p], exact)
 
 
 @kernel

@@ -144,8 +144,9 @@ class SparseEuclidean(Metric):
         return sparse.csr_array(features * (1 / np.where(norms > 0, norms, 1))[:, None])
 
     def between(self, rows: Any, targets: Any) -> Floats:
-        norms = _squared_norms(rows), _squared_norms(targets)
-        norms = tuple(np.full(len(side), 0.5) for side in norms) if self.name == "cosine" else norms
+        norms = [_squared_norms(rows), _squared_norms(targets)]
+        if self.name == "cosine":
+            norms = [np.full(len(side), 0.5) for side in norms]
         columns = targets.tocsc()
         squares, is_spoiled = _sparse_squares(_parts(rows), _parts(columns), *norms)
         spoiled = np.divmod(np.flatnonzero(is_spoiled), targets.shape[0])
