@@ -77,7 +77,9 @@ def lambda_single(session: Session, squared: bool, *, margin: float = 1.0) -> fl
 
 
 def _of_scale(session: Session) -> Session:
-    """The session with +inf for any huge number that stands for it."""
+    """The session with +inf for any huge number that stands for it, and without quotas."""
+    if session.problem.quotas:  # Convex programs find the scale.
+        session = session.with_options(groups=None, at_least=None, at_most=None)
     return session if session.scale.problem is session.problem else Session(session.scale.problem)
 
 

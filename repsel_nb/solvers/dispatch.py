@@ -90,7 +90,7 @@ class Solver:
             certificate.offer(program.completed(seeded_rows(program, rows)))
         else:
             certificate.offer(program.completed(np.sort(start.rows[start.y > 0.5])))
-        if certificate.value == math.inf and program.k >= 0:
+        if certificate.value == math.inf and (program.k >= 0 or program.quotas):
             cover = yield from find_cover(program, self.budget)
             certificate.offer(
                 program.completed(cover if program.quotas else seeded_rows(program, cover))
