@@ -25,6 +25,7 @@ from .products import batches
 MAX_COMPARED = 1_000  # Items that are all compared. A longer side starts from a sample of them.
 _WORK = 2e8  # After which a search that finds no proof stops: a few tenths of a second.
 _QUICK_PASSES = 30  # Over the costs, for a fold or a resample. It is one of many: no proof.
+_TIE = 1e-6
 _SHORTLIST_CELLS = 2**21  # Candidates × items in the last search on a long side.
 _MOST_SCREENED = 50_000  # Items that may reach the shortlist.
 
@@ -71,7 +72,7 @@ class Chooser:
         seconds = None if deadline == math.inf else max(deadline - time.perf_counter(), 0)
         session = Session.of(costs, "precomputed", keep=keep if keep.any() else None)
         selection = session.answer(Request(k=k, tol=BINARY_TOL), Budget(seconds, _WORK))
-        return np.sort(selection.representatives)
+        return _earliest_twins(costs, np.array(selection.representatives), keep)
 
     def _shortlist(self, k: int, deadline: float) -> np.ndarray:
         """The eigen-items of a sample, and the items that would serve their clusters best."""
@@ -92,6 +93,19 @@ class Chooser:
         per_cluster = min(_SHORTLIST_CELLS // len(self._everyone), MAX_COMPARED // 4) // k
         best = np.argsort(np.concatenate(totals).round(5), axis=0, kind="stable")[:per_cluster]
         return np.union1d(candidates[chosen], pool[best])
+
+
+def _earliest_twins(costs: np.ndarray, chosen: np.ndarray, keep: np.ndarray) -> np.ndarray:
+    """The sorted choice, with the first of any items that were answered alike."""
+    sums = costs.sum(axis=1)
+    for place in np.flatnonzero(~keep[chosen]):
+        earlier = np.flatnonzero(np.abs(sums[: chosen[place]] - sums[chosen[place]]) < _TIE)
+        for twin in np.setdiff1d(earlier, chosen):
+            swapped = np.where(chosen == chosen[place], twin, chosen)
+            if (costs[swapped].min(axis=0) - costs[chosen].min(axis=0)).sum() < _TIE:
+                chosen = swapped
+                break
+    return np.sort(chosen)
 
 
 def _by_swaps(costs: np.ndarray, k: int, keep: np.ndarray) -> np.ndarray:
