@@ -16,8 +16,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from .arrays import Floats, Ints
+from .costs.radius import reach_of
 from .estimator_base import Selector, sample_weights
 from .inputs.numbers import listing
+from .inputs.options import aligned
 from .inputs.problem import Problem
 from .inputs.source import MetricLike, Source, nearest_checked
 from .selection.request import Request
@@ -41,6 +43,10 @@ class RepresentativeSelection(
         As in `select`.
     outlier_cost : float, optional
         A sample further than this from every representative gets the label −1.
+    within : float, optional
+        As in `select`. A new sample beyond it gets the label −1.
+    at_least, at_most : int or mapping, optional
+        As in `select`: quotas on the `groups` that `fit` is given.
 
     Attributes
     ----------
@@ -73,15 +79,22 @@ class RepresentativeSelection(
         metric: MetricLike = "euclidean",
         features: Any = None,
         outlier_cost: float | None = None,
+        within: float | None = None,
+        at_least: Any = None,
+        at_most: Any = None,
         tol: float | None = None,
         time_limit: float | None = None,
     ) -> None:
         self.k, self.lam, self.alpha, self.q, self.hard = k, lam, alpha, q, hard
         self.metric, self.features, self.outlier_cost = metric, features, outlier_cost
+        self.within, self.at_least, self.at_most = within, at_least, at_most
         self.tol, self.time_limit = tol, time_limit
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Choose the representatives. A sample of weight 0 is labelled, but takes no other part."""
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Choose the representatives. A sample of weight 0 is labelled, but takes no other part.
+
+        `groups` has a label per sample, for the quotas.
+        """
         request = self._request()
         if np.iterable(self.outlier_cost):
             raise ValueError("outlier_cost must be one number here; `select` takes one per target.")
@@ -93,15 +106,22 @@ class RepresentativeSelection(
                 f"k={self.k} is more than the n_samples={len(present)} to choose from."
             )
         rows, weights = samples.distinct(present)
-        if (self.k or 0) > samples.n_complete(rows):  # Only with copies can there be k.
+        # Only with copies can there be k, or enough of a group.
+        if (self.k or 0) > samples.n_complete(rows) or groups is not None:
             rows, weights = present, all_weights[present]
-        found = _solve(samples.source(rows), request, weights, self.outlier_cost)
+        if groups is not None:
+            groups = aligned(np.asarray(groups, object), "groups", len(all_weights), None)[rows]
+        options = {
+            name: getattr(self, name) for name in ("outlier_cost", "within", "at_least", "at_most")
+        }
+        found = _solve(samples.source(rows), request, weights, groups=groups, **options)
         warned(found, request)
         self.cluster_centers_indices_ = rows[found.representatives]
         self.cluster_centers_ = self._keep(samples, self.cluster_centers_indices_)
         self.objective_, self.lower_bound_ = found.objective, found.lower_bound
         self.gap_, self.lam_ = found.gap, found.lam
         self._n_features_out, self._outlier_cost = len(found.representatives), found.outlier_cost
+        self._within = found.within
         is_whole = len(rows) == len(all_weights)
         self.labels_ = np.empty_like(found.labels) if is_whole else self._label(samples.points)
         self.labels_[rows] = found.labels
@@ -138,7 +158,10 @@ class RepresentativeSelection(
         if not len(indices):  # Every training sample was an outlier.
             return np.full(X.shape[0], np.inf), np.full(X.shape[0], -1)
         costs = self._costs(X, indices)
-        return nearest_checked(costs, np.arange(len(indices)))
+        cheapest, labels = nearest_checked(costs, np.arange(len(indices)))
+        if self._within is not None:
+            labels[cheapest > reach_of(self._within, costs)] = -1
+        return cheapest, labels
 
 
 class PrototypeClassifier(ClassifierMixin, Selector):
@@ -241,10 +264,8 @@ class PrototypeClassifier(ClassifierMixin, Selector):
         return self.prototype_classes_[nearest]
 
 
-def _solve(
-    source: Source, request: Request, weights: Floats, outlier_cost: Any = None
-) -> Selection:
+def _solve(source: Source, request: Request, weights: Floats, **options: Any) -> Selection:
     """A selection without its data, so that a worker has little to send back."""
-    session = Session(Problem(source, weights=weights, outlier_cost=outlier_cost))
+    session = Session(Problem(source, weights=weights, **options))
     no_source: Any = None
     return replace(session.answer(request), source=no_source)

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ..arrays import Floats, Ints
-from .base import Costs
+from .base import Costs, Survey
 from .dense import DenseCosts
-from .lists import Lists, entry_limit
+from .lists import Entries, Lists, entry_limit
 from .sparse import SparseCosts
 from .storage import STORE_LIMIT
 from .tree import TreeCosts
@@ -35,9 +36,49 @@ class MaskedCosts(Costs):
         block = self.costs.block(rows, targets)
         return np.where(block <= self.reach, block, np.inf)
 
+    def loads(
+        self, floor: Floats, prices: Floats, weights: Floats, squared: bool, rows: Any = None
+    ) -> Floats:
+        """Only a price that passes the radius could count a forbidden pair."""
+        rows, is_high = (
+            np.arange(self.shape[0]) if rows is None else rows,
+            floor + prices >= self.reach,
+        )
+        loads = self.costs.loads(
+            floor, np.where(is_high, 0.0, prices), weights * ~is_high, squared, rows
+        )
+        parts = self.entries(rows, floor, np.where(is_high, prices, -np.inf))
+        for row, target, cost in parts if is_high.any() else ():
+            savings = (prices[target] - cost) ** (2 if squared else 1)
+            loads += np.bincount(row, weights[target] * savings, len(rows))
+        return loads
+
+    def entries(self, rows: Ints, floor: Floats, cut: Floats) -> Iterator[Entries]:
+        above = np.nextafter(np.minimum(floor + cut, self.reach), np.inf)
+        for row, target, cost in self.costs.entries(rows, np.zeros(len(floor)), above):
+            is_below = cost - floor[target] < cut[target]
+            yield Entries(row[is_below], target[is_below], (cost - floor[target])[is_below])
+
+    def nearest(self, rows: Ints) -> tuple[Floats, Ints]:
+        return self._masked(*self.costs.nearest(rows))
+
+    @cached_property
+    def survey(self) -> Survey:
+        lowest, best_row, highest, twin, _, _ = self.costs.survey
+        return Survey(
+            *self._masked(lowest, best_row), highest.clip(max=self.reach), twin, True, False
+        )
+
+    def home_targets(self) -> Ints:
+        return self.costs.home_targets()
+
     @property
     def row_work(self) -> float:
-        return self.costs.row_work + 2 * self.shape[1]
+        return 2 * self.costs.row_work
+
+    def _masked(self, lowest: Floats, owner: Ints) -> tuple[Floats, Ints]:
+        is_near = lowest <= self.reach
+        return np.where(is_near, lowest, np.inf), np.where(is_near, owner, -1)
 
 
 def reach_of(radius: float, costs: Costs) -> float:
@@ -51,6 +92,8 @@ def reach_of(radius: float, costs: Costs) -> float:
 
 def limited(costs: Costs, reach: float) -> Costs:
     """The same dissimilarities, with those above `reach` forbidden."""
+    if costs.survey.highest.max() <= reach:
+        return costs
     rows, targets = (np.arange(count) for count in costs.shape)
     count, masked = count_within(costs, rows, targets, reach), MaskedCosts(costs, reach)
     if count > FEW * len(rows) * len(targets) and len(rows) * len(targets) <= STORE_LIMIT:
@@ -74,7 +117,7 @@ def as_costs(pairs: Any) -> SparseCosts:
 def count_within(costs: Costs, rows: Ints, targets: Ints, reach: float) -> float:
     """About how many pairs `pairs_within` would list."""
     sample = rows[:: len(rows) // SAMPLED_ROWS + 1]
-    count = sum(len(row) for row, _, _ in _entries(costs, sample, targets, reach))
+    count = sum(len(row) for row, _, _ in entries_within(costs, sample, targets, reach))
     return count * len(rows) / max(len(sample), 1)
 
 
@@ -86,7 +129,7 @@ def pairs_within(costs: Costs, rows: Ints, targets: Ints, reach: float, dtype: t
     parts = []
     for some in np.array_split(rows, len(rows) // (step + 1) + 1):
         none = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0)
-        found = zip(none, *_entries(costs, some, targets, reach), strict=True)
+        found = zip(none, *entries_within(costs, some, targets, reach), strict=True)
         row, target, cost = map(np.concatenate, found)
         values = np.ones(len(cost), bool) if dtype is bool else cost
         pairs = sparse.coo_array((values, (row, target)), shape=(len(some), len(targets)))
@@ -95,7 +138,9 @@ def pairs_within(costs: Costs, rows: Ints, targets: Ints, reach: float, dtype: t
     return sparse.vstack(parts, format="csr") if len(parts) > 1 else parts[0]
 
 
-def _entries(costs: Costs, rows: Ints, targets: Ints, reach: float) -> Iterator[tuple[Any, ...]]:
+def entries_within(
+    costs: Costs, rows: Ints, targets: Ints, reach: float
+) -> Iterator[tuple[Any, ...]]:
     """Positions in `rows`, positions in `targets`, and costs."""
     n_targets, above = costs.shape[1], math.nextafter(reach, math.inf)
     if len(targets) < FEW * n_targets and not isinstance(costs, TreeCosts | SparseCosts):

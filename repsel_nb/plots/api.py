@@ -5,9 +5,10 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from ..sec import SECFit
-from ..selection import LambdaPath, Selection
+from ..selection import KPath, LambdaPath, Selection
 from ..selection.theorems import thresholds_of
 from ..shortening import ShortForm
+from .draw_counts import draw_counts
 from .draw_path import draw_path
 from .draw_selection import draw_images, draw_points, draw_z, images_size, points_size
 from .draw_short_form import draw_short_form
@@ -22,7 +23,7 @@ KINDS = ("points", "Z", "images")
 
 
 def plot(
-    result: Selection | LambdaPath | SECFit | ShortForm,
+    result: Selection | LambdaPath | KPath | SECFit | ShortForm,
     *,
     kind: str | None = None,
     coords: Any = None,
@@ -33,10 +34,10 @@ def plot(
 ) -> Axes:
     """Draw a selection, a path, an SEC fit or a short form with matplotlib, and return the Axes.
 
-    A path is drawn as the count against λ, with its thresholds and the ranges over which the
-    chosen set stays the same. An SEC fit is drawn as a graph of clusters, and a short form as R²
-    against the number of questions. For a picture that follows a slider, use
-    `explore` or `explore_sec`.
+    A selection's radius is drawn on maps and on 2-D data. A λ path is drawn as the count against
+    λ, with its thresholds and the ranges over which the chosen set stays the same, and a k path as
+    the cost against k. An SEC fit is drawn as a graph of clusters, and a short form as R² against
+    the number of questions. For a picture that follows a slider, use `explore` or `explore_sec`.
 
     Parameters
     ----------
@@ -66,8 +67,11 @@ def plot(
     if isinstance(result, SECFit):
         _refuse_unused("an SEC fit", kind=kind, coords=coords, images=images)
         return draw_sec(result, ax or _new_axes(9, 7), side=side, groups=groups)
+    unused = {"kind": kind, "coords": coords, "images": images, "groups": groups, "side": side}
+    if isinstance(result, KPath):
+        _refuse_unused("a k path", **unused)
+        return draw_counts(result, ax or _new_axes(6, 3.6))
     if isinstance(result, ShortForm):
-        unused = {"kind": kind, "coords": coords, "images": images, "groups": groups, "side": side}
         _refuse_unused("a short form", **unused)
         return draw_short_form(result, ax or _new_axes(6, 3.6))
     if isinstance(result, LambdaPath):
@@ -82,7 +86,7 @@ def plot(
     if not isinstance(result, Selection):
         advice = " Pass its .selection." if hasattr(result, "selection") else ""
         raise TypeError(
-            "plot draws what select, lambda_path, fit_sec or shorten returns, not "
+            "plot draws what select, cover, a path, fit_sec or shorten returns, not "
             f"{type(result).__name__}.{advice}"
         )
     _refuse_unused("a selection", side=side)

@@ -44,6 +44,10 @@ def draw_points(
         ax.add_collection(
             LineCollection(list(spokes), colors=colors[served], alpha=0.3, linewidths=0.6, zorder=0)
         )
+    if scene.outlines is not None:
+        lines = list(scene.outlines / [layout.east_scale or 1, 1])
+        edges = LineCollection(lines, colors=chosen_colors, alpha=0.7, linewidths=0.8, zorder=0.4)
+        ax.add_collection(edges, autolim=False)
     area = (2 * _POINTS_PER_PIXEL * scene.point_radius) ** 2
     areas = (2 * _POINTS_PER_PIXEL * scene.target_radii) ** 2
     shown = np.flatnonzero(served)[np.argsort(-areas[served], kind="stable")]  # Small on top.
@@ -55,7 +59,12 @@ def draw_points(
     ink = ax.title.get_color()
     x, y = chosen.T
     ax.scatter(x, y, s=ring, c=chosen_colors, edgecolors=ink, lw=ring**0.5 / 9, zorder=3)
+    if len(scene.kept):  # A second ring, as in the explorer
+        x, y = chosen[scene.kept].T
+        ax.scatter(x, y, s=(ring**0.5 + 6) ** 2, facecolors="none", edgecolors=ink, lw=1, zorder=3)
+        keys["kept (double ring)"] = _key(color=ink, fillstyle="none", ms=11)
     if not served.all():
+        keys |= {"out of reach": _key("x", color=LINE)} if scene.reach else {}
         ax.scatter(targets[~served, 0], targets[~served, 1], s=area, c=LINE, marker="x", lw=1)
     if images and scene.has_thumbnails:
         for row, place, color in zip(scene.rows, chosen, chosen_colors, strict=True):
@@ -179,7 +188,7 @@ def draw_images(selection: Selection, images: Images, ax: Axes, hues: Ints | Non
         ax.imshow(image, extent=(left, left + width, top + height, top))
         color = PALETTE[hues[cluster]]
         ax.add_patch(Rectangle((left, top), width, height, fill=False, ec=color, lw=2.5))
-        label = f"{sizes[cluster]:,}"
+        label = f"{sizes[cluster]:,}{', kept' * int(selection.is_kept[cluster])}"
         ax.text(left + width / 2, top + height + 0.07, label, ha="center", va="top", size="small")
     margin = _CELL_GAP / 2
     ax.set(xlim=(-margin, across * step[0] - margin), ylim=(down * step[1], -margin), aspect=1)

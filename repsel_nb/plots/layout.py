@@ -29,6 +29,7 @@ class Layout(NamedTuple):
     is_data: bool = False  # whether `xy` is all of the data, so that moving a point edits it
     east_scale: float | None = None  # On a map, x is this times the longitude, and y the latitude.
     axis_names: tuple[str, ...] = ()  # the columns that x and y are, if they have names
+    is_to_scale: bool = False  # whether `xy` is what the metric compares, so that a radius shows
 
 
 def place_items(source: Source, coords: Any = None) -> Layout:
@@ -82,7 +83,9 @@ def _from_features(source: Source, first_row: int) -> Layout | None:
     is_data = features.shape[1] == 2 and reader.takes_all and not first_row
     names = tuple(name for name in reader.columns if isinstance(name, str))
     names = names if len(names) == features.shape[1] else ()
-    return Layout(_two_columns(features), first_row, "", is_data, axis_names=names)
+    return Layout(
+        _two_columns(features), first_row, "", is_data, axis_names=names, is_to_scale=True
+    )
 
 
 def _numbers(features: Any) -> Any:
@@ -107,7 +110,7 @@ def _map(latitudes: Floats, longitudes: Floats, first_row: int) -> Layout:
     longitudes = np.where(longitudes < meridians[gaps.argmax()], longitudes + 360, longitudes)
     east_scale = max(float(np.cos(np.radians(latitudes.min() + latitudes.max()) / 2)), 1e-3)
     xy = np.column_stack([east_scale * longitudes, latitudes])
-    return Layout(xy, first_row, "", east_scale=east_scale)
+    return Layout(xy, first_row, "", east_scale=east_scale, is_to_scale=True)
 
 
 def _from_costs(source: Source) -> Layout:

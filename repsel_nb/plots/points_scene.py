@@ -6,8 +6,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..selection import Selection
-from ..wording import counted, shortened
+from ..wording import counted, figure, shortened
 from .layout import Layout
+from .outlines import outlines_of
 from .palette import cluster_hues
 
 # Beyond these counts, lines to the representatives and their images would hide the points.
@@ -29,6 +30,9 @@ class PointsScene:
     labels: Ints  # per target, its cluster, or -1
     weights: Floats | None = None  # per target, where they are shown as sizes
     names: list[str] = field(default_factory=list)  # per cluster, if they are few and have names
+    kept: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # the clusters of kept rows
+    outlines: Floats | None = None  # per cluster, the line at its radius
+    reach: str = ""  # that radius in words, if there is one
 
     @property
     def target_hues(self) -> Ints:
@@ -69,7 +73,7 @@ class PointsScene:
     @property
     def title(self) -> str:
         count, targets = len(self.rows), len(self.labels)
-        return f"{counted(count, 'representative')} for {counted(targets, 'point')}"
+        return f"{counted(count, 'representative')} for {counted(targets, 'point')}{self.reach}"
 
 
 def points_scene(
@@ -83,7 +87,13 @@ def points_scene(
     captions = selection.source.row_captions(rows) if has_names else []
     names = [shortened(" ".join(text.split()), MAX_NAME_LETTERS) for text in captions]
     weights = selection.weights if has_sizes else None
-    return PointsScene(layout, rows, hues, selection.sizes, labels, weights, names)
+    reach = ""
+    if selection.radius is not None:
+        reach = f", radius {figure(selection.radius)} {selection.source.unit}".rstrip()
+    return PointsScene(
+        layout, rows, hues, selection.sizes, labels, weights, names,
+        np.flatnonzero(selection.is_kept), outlines_of(selection, layout), reach,
+    )  # fmt: skip
 
 
 def largest_first(selection: Selection, limit: int) -> Ints:

@@ -67,7 +67,7 @@ def _fewest(
 
     k = None if problem.has_row_costs else len(found.rows)
     rows = tightened(problem, found.rows, reach, k, value_of, clock)
-    bounds = value_of(rows), paid + found.bound, 0.0
+    bounds = paid + math.fsum(costs[rows]), paid + found.bound, 0.0
     return covering_selection(problem, rows, "fewest", within, bounds, request)
 
 
@@ -77,8 +77,7 @@ def _most_weight(
     reach, targets = reach_of(within, problem.source.costs), np.flatnonzero(problem.weights)
     program, rows = coverage_program(problem, targets, problem.weights[targets], reach, k)
     found = Certificate(program, request.goal, True)
-    solver = Solver(found, budget, None)
-    _run(_until_late(solver), found)
+    _run(_leave_out_least(Solver(found, budget, None)), found)
 
     def value_of(rows: Ints) -> float:
         return math.fsum(problem.weights[left_out(problem, rows, reach)])
@@ -116,11 +115,21 @@ def _smallest_radius(
     )
 
 
-def _until_late(solver: Solver) -> Steps:
+def _leave_out_least(solver: Solver) -> Steps:
+    """If the bound stays at zero, k rows may reach everyone, which a set cover finds sooner."""
+    program, found, budget = solver.program, solver.certificate, solver.budget
+    try_at = question_tuning.FIRST_DECISION_WORK
     for _ in solver.steps():
-        if solver.budget.is_late:
+        if budget.is_late:
             solver.stop()
             return
+        if budget.spent > try_at and not found.bound:
+            try_at, everyone = math.inf, CoverCertificate(0.0, threshold=program.k)
+            needy, ones = np.flatnonzero(program.fallback), np.ones(program.problem.n_rows)
+            brief = Budget(budget.seconds_left, question_tuning.BRIEF_WORK)
+            yield from fewest_rows(everyone, program.problem, needy, 0.0, ones, brief)
+            if everyone.value <= program.k:
+                found.offer_rows(everyone.rows)
         yield
 
 

@@ -62,8 +62,8 @@ def _columns(source: Source) -> Iterator[tuple[Column, Floats]]:
 
 
 def _of_numbers(column: Column, values: Floats, labels: Ints, weights: Floats) -> Iterator[Trait]:
-    mean = np.average(values, weights=weights)
-    spread = np.sqrt(np.average((values - mean) ** 2, weights=weights))
+    mean, unit = np.average(values, weights=weights), np.ptp(values) or 1.0
+    spread = unit * np.sqrt(np.average(((values - mean) / unit) ** 2, weights=weights))
     inside = np.bincount(labels, weights)
     sums = np.bincount(labels, weights * (values - mean))
     clusters = np.flatnonzero(inside).tolist()

@@ -60,6 +60,7 @@ def frame_of(state: LambdaState, cards: Cards) -> dict[str, Any]:
         "radii": [scene.point_radius, scene.representative_radius],
         "names": [shortened(name) for name in scene.names],
         "has_spokes": scene.has_spokes,
+        "outlines": None if scene.outlines is None else packed(scene.outlines, "float64"),
         "thumbnails": [cards.card(row)["image"] for row in pictured],
         "aspect": cards.images and cards.images.aspect,
         "roster": _roster(state, cards),
@@ -132,6 +133,8 @@ def _key(state: LambdaState, cards: Cards) -> list[tuple[str, str]]:
         key.append(("", "larger: more weight"))
     if np.isfinite(state.session.problem.outlier_costs).any():
         key.append(("×", "outlier"))
+    if state.scene.outlines is not None:
+        key.append(("◯", f"within {_in_unit(state, state.selection.radius or 0.0)}"))
     if state.groups and state.color_by == "groups":
         key += [(color, shortened(name)) for name, color in state.groups.legend.items()]
     return key
@@ -141,7 +144,7 @@ def _slider_note(state: LambdaState) -> str:
     if state.theory and is_large(state.session.problem):
         return "At this size the thresholds are left out, and the counts fill in as you move."
     if state.theory and not state.theorems_apply:
-        return "No thresholds: the theorems do not cover kept or banned items, or added costs."
+        return "No thresholds: the theorems do not cover kept or banned items, or other options."
     return (
         "Drag right to raise the price λ and get fewer. The curve is how many are chosen; "
         "in a shaded band the choice stays the same."

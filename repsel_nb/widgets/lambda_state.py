@@ -20,7 +20,7 @@ from ..wording import percent
 from .strip import Axis, Strip, axis_of
 
 READING = ("metric", "features", "candidates")
-OPTIONS = ("weights", "row_costs", "keep", "ban", "outlier_cost")
+OPTIONS = ("weights", "row_costs", "keep", "ban", "outlier_cost", "within", "at_least", "at_most")
 COLOR_BY = ("representative", "groups")
 
 
@@ -61,12 +61,18 @@ class LambdaState:
         reading = {name: arguments.pop(name, None) for name in READING}
         options = {name: arguments.pop(name, None) for name in OPTIONS}
         request = Request(**arguments)
+        has_quotas = options["at_least"] is not None or options["at_most"] is not None
+        options["groups"] = groups if has_quotas else None
         session = Session.of(data, **reading, set_aside=[groups, texts], **options).detached()
         source = session.problem.source
-        if source.reader and str in (type(groups), type(texts)) and reading["features"] is None:
-            # `select` has no groups or texts, and would compare those columns too.
+        names_column = isinstance(texts, str) or (isinstance(groups, str) and not has_quotas)
+        if source.reader and names_column and reading["features"] is None:
+            # `select` is not given those columns' names, and would compare them too.
             left_out = source.reader.left_out
             reading["features"] = [name for name in source.reader.columns if name not in left_out]
+        if has_quotas:
+            request = replace(request, hard=True)  # So that the slider may take over from k.
+            groups = groups if source.same_items else None  # They label the candidates.
         classes, layout = read_groups(groups, source), place_items(source, coords)
         is_movable = layout.is_data and not is_large(session.problem)
         selection = warned(session.answer(request), request)

@@ -1,4 +1,4 @@
-"""Covers, quotas and the path over k, beside spopt, greedy set cover, plain calls and silhouettes."""
+"""Covers, quotas and the path over k, beside spopt, greedy set cover and plain calls."""
 
 import heapq
 import warnings
@@ -164,7 +164,7 @@ def suggested():
     cases = [(count, dimension) for count in range(2, 21) for dimension in (2, 5, 20)]
     for count, dimension in cases:
         centres = np.empty((0, dimension))
-        while len(centres) < count:  # At least 8 standard deviations of a cluster's radius apart
+        while len(centres) < count:  # 8 standard deviations apart, or more
             centre = rng.uniform(0, 16 * count ** (1 / dimension), dimension)
             if np.linalg.norm(centres - centre, axis=1).min(initial=np.inf) > 8:
                 centres = np.vstack([centres, centre])

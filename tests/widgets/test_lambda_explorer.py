@@ -361,6 +361,8 @@ TOWNS = pd.DataFrame(
         {"metric": "geo", "weights": "people", "groups": "land"},
         {"metric": "geo", "candidates": TOWNS.iloc[1:5], "groups": "land", "texts": "motto"},
         {"metric": "euclidean", "features": ["lat", "lon"]},
+        {"metric": "geo", "within": 1500, "groups": "land", "at_least": 1},
+        {"metric": "geo", "candidates": TOWNS.iloc[1:5], "groups": "land", "at_most": {"IT": 1}},
     ],
 )
 def test_tables_maps_and_candidates_are_shown_by_name_and_the_call_gives_their_answer(arguments):
@@ -377,6 +379,17 @@ def test_tables_maps_and_candidates_are_shown_by_name_and_the_call_gives_their_a
     assert (again.names, again.objective) == (views.selection.names, views.selection.objective)
     table = pd.read_csv(io.BytesIO(saved(views, "Save table")[1]))
     assert table.set_index("item").representative["Bari"] == "Naples"
+
+
+def test_a_radius_is_drawn_and_quotas_hold_as_the_slider_moves():
+    views = rs.explore(TOWNS, metric="geo", k=4, within=1500, groups="land", at_least={"IT": 3})
+    assert len(frame(views)["outlines"]["bytes"]) % (4 * 2 * 8) == 0
+    assert ("◯", "within 1500 km") in map(tuple, frame(views)["key"])
+    views.lam = 1e6
+    assert views.selection.groups == ["NO", "IT", "IT", "IT"]
+    assert eval(views.call).objective == views.selection.objective
+    with pytest.raises(ValueError, match="hard=True"):
+        views.hard = False
 
 
 def test_rows_passed_over_for_their_blanks_are_not_listed_as_banned():

@@ -41,7 +41,7 @@ def rows_that_suffice(problem: Problem, budget: Budget) -> int:
     """The fewest that a brief search finds to serve every target, kept ones included."""
     needy = left_out(problem, np.empty(0, np.int64), ANY_COST)
     needy, found = needy[problem.outlier_costs[needy] == np.inf], CoverCertificate(0.0)
-    brief = Budget(budget.seconds_left, question_tuning.MESSAGE_WORK)
+    brief = Budget(budget.seconds_left, question_tuning.BRIEF_WORK)
     for _ in fewest_rows(found, problem, needy, ANY_COST, np.ones(problem.n_rows), brief):
         pass
     return len(found.rows) + int(problem.kept.sum())
@@ -62,7 +62,7 @@ def enough_rows(
             f"that there are none. The smallest cover found has {len(found.rows) + kept} rows. "
             "Raise k or time_limit, or give an outlier_cost."
         )
-    found.threshold, brief = None, Budget(budget.seconds_left, question_tuning.MESSAGE_WORK)
+    found.threshold, brief = None, Budget(budget.seconds_left, question_tuning.BRIEF_WORK)
     yield from fewest_rows(found, problem, needy, ANY_COST, ones, brief)
     least, enough = round(found.bound) + kept, len(found.rows) + kept
     takes = (

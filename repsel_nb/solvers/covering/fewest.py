@@ -57,9 +57,10 @@ def fewest_rows(
         left = missed = np.intersect1d(needy, left_out(problem, chosen, reach))
         while len(left):
             more, at_once = CoverCertificate(0.0), Budget(work=0.0)
-            yield from cover(fitting(left, question_tuning.SAMPLE_PAIRS), more, at_once)
+            sample = fitting(left, question_tuning.SAMPLE_PAIRS)
+            yield from cover(sample, more, at_once)
             chosen = np.append(chosen, more.rows)
-            left = np.intersect1d(left, left_out(problem, chosen, reach))
+            left = np.intersect1d(np.setdiff1d(left, sample), left_out(problem, chosen, reach))
         certificate.offer(chosen, math.fsum(costs[chosen]))
         budget.spend(turn.spent)
         if certificate.is_met or is_over(budget):
@@ -113,6 +114,8 @@ def cover_pairs(
             if certificate.is_met or is_over(budget):
                 return
         work_per_pair *= 2
+        if work > tuning.LAST_TURN and not any(part.may_branch for part in unsolved):
+            return
 
 
 class Part:
@@ -157,15 +160,16 @@ class Part:
         certificate.threshold = self.threshold
         if self._dual is None:
             yield from self._relax(certificate)
-        elif certificate.value - certificate.bound <= self._closable_gap:
+        elif self.may_branch:
             self._tree = self._tree or branch_and_bound(self._dual, math.inf)
             if self._tree:
                 yield from self._tree.explore(work, budget.spent + work)
         self.best = certificate.answer.rows
 
     @property
-    def _closable_gap(self) -> float:
-        return question_tuning.CLOSING_ROWS * self.value / len(self.best)
+    def may_branch(self) -> bool:
+        gap = self.certificate.gap if self.certificate else 1.0
+        return gap * len(self.best) < question_tuning.CLOSING_ROWS
 
     def _relax(self, certificate: Certificate) -> Steps:
         """At first, each target pays its share of the row that is cheapest per target."""

@@ -32,6 +32,8 @@ class RadiusSearch:
         self._to_kept = problem.costs.nearest(self._kept)[0]
         self._targets = np.empty(0, np.int64)
         self._pairs = sparse.csr_array((0, len(self.rows)))  # those targets × rows
+        # As listed. Computed again, the same radius may differ in its last digit.
+        self._reached = math.inf
 
     def offer(self, rows: Ints) -> None:
         """Fill these rows up to k with those best for the farthest targets, and offer them."""
@@ -53,8 +55,11 @@ class RadiusSearch:
             self.budget,
             question_tuning.FIRST_DECISION_WORK,
         )
-        fits, undecided = self._add_targets(certificate.rows, -math.inf), list[float]()
-        while fits and not (certificate.is_met or is_over(budget)):
+        undecided: list[float] = []
+        self._add_targets(certificate.rows, -math.inf)
+        while certificate.bound < self._reached and not (certificate.is_met or is_over(budget)):
+            if self._pairs.nnz > entry_limit(self.problem.n_targets):
+                return
             radius = self._next_radius(undecided)
             if radius is None:
                 undecided, work = [], work * question_tuning.DECISION_GROWTH
@@ -68,8 +73,8 @@ class RadiusSearch:
             certificate.offer_radius(decision, float(next_cost))
             if decision.value <= self.k:
                 self.offer(decision.rows)
-                if certificate.value > radius:
-                    fits = self._add_targets(decision.rows, radius)
+                if certificate.value <= radius or not self._add_targets(decision.rows, radius):
+                    self._reached = radius
             elif not decision.is_refuted:
                 undecided.append(radius)
             yield
@@ -80,7 +85,7 @@ class RadiusSearch:
         return np.where(self.problem.weights > 0, paid, -np.inf), cluster
 
     def _add_targets(self, rows: Ints, radius: float) -> bool:
-        """Those that `rows` leave farthest beyond `radius`; False if none can be added."""
+        """Those that `rows` leave farthest beyond `radius`; False if none is new."""
         costs, (paid, cluster) = self.problem.costs, self.nearest(rows)
         joining, value = np.flatnonzero(paid > -np.inf), self.certificate.value
         if count_within(costs, self.rows, joining, value) > question_tuning.FEW_PAIRS:
@@ -91,7 +96,7 @@ class RadiusSearch:
         more = pairs_within(costs, self.rows, joining, value, float).T.tocsr()
         self._pairs = sparse.vstack([_up_to(self._pairs, value), more], format="csr")
         self._costs = np.append(self._pairs.data, self._to_kept[self._targets])
-        return len(joining) > 0 and self._pairs.nnz < entry_limit(len(paid))
+        return len(joining) > 0
 
     def _within(self, radius: float) -> Any:
         """Rows × the targets that no kept row covers."""
@@ -104,8 +109,10 @@ class RadiusSearch:
         """The median of the costs that may be the answer: above those put off, or else below."""
         certificate = self.certificate
         costs = np.append(self._costs, certificate.bound)
-        costs = costs[(certificate.bound <= costs) & (costs < certificate.value)]
-        undecided = [at for at in undecided if certificate.bound <= at < certificate.value]
+        costs = costs[
+            (certificate.bound <= costs) & (costs < min(certificate.value, self._reached))
+        ]
+        undecided = [at for at in undecided if certificate.bound <= at <= costs.max()]
         above, below = max(undecided, default=-math.inf), min(undecided, default=-math.inf)
         for some in (costs[costs > above], costs[costs < below]):
             if len(some):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...costs.lists import Entries, sorted_lists
-from ...costs.radius import count_within, pairs_within
+from ...costs.radius import count_within, entries_within
 from ...inputs.problem import Problem
 from ..binary.swaps import SwapSearch
 from ..limits import question_tuning, tuning
@@ -25,43 +25,42 @@ def tightened(
 
     No `rows` and no `k` count the kept ones. With `by_weight`, targets may be left out.
     """
-    weights, kept = problem.weights / problem.weights.max(), np.flatnonzero(problem.kept)
-    value, to_kept = value_of(rows), problem.costs.nearest(kept)[0]
+    value, kept, before = value_of(rows), np.flatnonzero(problem.kept), math.inf
     for _ in range(question_tuning.TIE_ROUNDS):
         paid, cluster = problem.costs.nearest(np.append(rows, kept))
-        before = float(weights @ np.where(paid <= reach, paid - problem.floor, 0.0))
+        total = float(problem.weights @ np.where(paid <= reach, paid - problem.floor, 0.0))
         near = _near(problem, rows, reach, paid, cluster)
-        if not (before and len(near)):
+        if not (len(near) and 0 < total < (1 - question_tuning.TIE_GAIN) * before):
             break
-        pairs = pairs_within(problem.costs, near, np.flatnonzero(weights), reach, float).tocoo()
-        row, target = pairs.row.astype(np.int32), np.flatnonzero(weights)[pairs.col]
-        cost = pairs.data - problem.floor[target]
-        penalty, opening_costs = PENALTY * before, np.zeros(len(near))
-        if k is None:
-            opening_costs = penalty * _in_steps(problem.row_costs[near])
-            penalty = PENALTY * (penalty + opening_costs.max())
-        stakes = _in_steps(weights) if by_weight else 1.0
-        cut = np.where(weights > 0, penalty * stakes / weights, 0.0)
-        cut = np.where(to_kept <= reach, to_kept - problem.floor, cut)
-        is_listed = cost < cut[target]
-        entries = Entries(row[is_listed], target[is_listed].astype(np.int32), cost[is_listed])
-        search = SwapSearch(
-            sorted_lists([entries], len(cut)), weights, cut, opening_costs, -1 if k is None else k
-        )
+        search = _swap_search(problem, near, reach, k, PENALTY * total, by_weight)
         is_open, work = np.isin(near, rows), question_tuning.TIE_WORK
-        forced = np.random.default_rng(0).integers(
-            len(near), size=int(work / tuning.PERTURBATION_WORK)
-        )
-        search.improve(is_open, forced, work)
-        if value_of(near[is_open]) > value:
+        n_forced = int(work / tuning.PERTURBATION_WORK)
+        search.improve(is_open, np.random.default_rng(0).integers(len(near), size=n_forced), work)
+        if (new_value := value_of(near[is_open])) > value:
             break
-        rows, value = near[is_open], value_of(near[is_open])
-        paid = problem.costs.nearest(np.append(rows, kept))[0]
-        after = weights @ np.where(paid <= reach, paid - problem.floor, 0.0)
-        is_all = len(near) == np.count_nonzero(~problem.kept & ~problem.banned)
-        if is_all or after > (1 - question_tuning.TIE_GAIN) * before or budget.is_late:
+        rows, value, before = near[is_open], new_value, total
+        if len(near) == np.count_nonzero(~problem.kept & ~problem.banned) or budget.is_late:
             break
     return rows
+
+
+def _swap_search(
+    problem: Problem, rows: Ints, reach: float, k: int | None, penalty: float, by_weight: bool
+) -> SwapSearch:
+    """On the pairs within `reach`, where any loss in the cover itself costs `penalty` or more."""
+    weights, floor, opening_costs = problem.weights, problem.floor, np.zeros(len(rows))
+    if k is None:
+        opening_costs = penalty * _in_steps(problem.row_costs[rows])
+        penalty = PENALTY * (penalty + opening_costs.max())
+    cut = np.where(weights > 0, penalty * (_in_steps(weights) if by_weight else 1) / weights, 0.0)
+    to_kept = problem.costs.nearest(np.flatnonzero(problem.kept))[0]
+    cut = np.where(to_kept <= reach, to_kept - floor, cut)
+    parts = []
+    for row, target, cost in entries_within(problem.costs, rows, np.arange(len(cut)), reach):
+        is_below = cost - floor[target] < cut[target]
+        parts.append(Entries(row[is_below], target[is_below], (cost - floor[target])[is_below]))
+    lists = sorted_lists(parts, len(cut))
+    return SwapSearch(lists, weights, cut, opening_costs, -1 if k is None else k)
 
 
 def _near(problem: Problem, rows: Ints, reach: float, paid: Floats, cluster: Ints) -> Ints:

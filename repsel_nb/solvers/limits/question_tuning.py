@@ -7,7 +7,7 @@ MAX_SEATINGS = 1_000_000  # Clusters times seats in groups, beyond which regroup
 # Work, in units of about a nanosecond
 COVER_WORK = 2e9  # for a cover without `tol` or `time_limit`
 FEASIBILITY_WORK = 5e9  # likewise, to decide whether k rows can serve every target
-MESSAGE_WORK = 1.5e9  # to find the true fewest rows, for the error that says that k are too few
+BRIEF_WORK = 1.5e9  # for the fewest rows where they are a side question, as in an error message
 SETUP_WORK, SETUP_WORK_PER_PAIR = 2e6, 30  # to list and reduce a set-cover problem
 
 # The fewest rows

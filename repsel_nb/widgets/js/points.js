@@ -104,9 +104,26 @@ class Points extends ClusterPicture {
     for (let point = labels.length; point < this.xy.length / 2; point++) {
       context.strokeRect(this.pixels[2 * point] - 4, this.pixels[2 * point + 1] - 4, 8, 8);
     }
+    if (this.frame.outlines) this.paintOutlines(context, this.camera.project(this.frame.outlines));
     this.paintTargets(context, Array.from(labels.keys()), 0.82);
     Object.assign(context, { globalAlpha: 1, fillStyle: theme.faint, font: `10px ${theme.font}` });
     context.fillText(this.stage.caption, 8, height - 7);
+  }
+
+  /** Each representative's radius. The pen lifts at NaN. */
+  paintOutlines(context, pixels) {
+    const length = pixels.length / 2 / this.heads.length;
+    this.heads.forEach((head, cluster) => {
+      Object.assign(context, { strokeStyle: this.colorOf(head, cluster), lineWidth: 1 });
+      context.beginPath();
+      for (let step = 0, isDown = false; step < length; step++) {
+        const [x, y] = placeOf(pixels, cluster * length + step);
+        if (isDown) context.lineTo(x, y);
+        else context.moveTo(x, y);
+        isDown = !Number.isNaN(x);
+      }
+      context.stroke();
+    });
   }
 
   paintTargets(context, points, opacity) {
