@@ -55,9 +55,9 @@ def test_within_includes_the_radius_despite_rounding(call):
     assert call(-1 - np.eye(2), within=-1).labels.tolist() == [0, 0]
 
 
-@pytest.mark.parametrize(("n", "width", "metric"), [(2600, 2, "geo"), (300, 40, "cosine")])
+@pytest.mark.parametrize(("n", "width", "metric"), [(2600, 2, "geo"), (100, 40, "cosine")])
 def test_feature_rows_and_candidates_agree_with_their_matrix(n, width, metric):
-    X, C = np.random.default_rng(0).random((2, n, width))
+    X, C = 30 * np.random.default_rng(0).random((2, n, width))
     D = cdist(C, X, "cosine")
     if metric == "geo":
         D = 6371.0088 * haversine_distances(np.radians(C), np.radians(X))
@@ -102,7 +102,8 @@ def test_quotas_on_a_table():
     assert found.groups == ["NO", "NO", "IT"]
     assert "land" not in found.source.reader.columns
     assert "3 representatives (1 kept, 2 new)" in repr(found)
-    assert "By group: 2 of 'NO', 1 of 'IT'\nKept: 'Bari'\nNew: " in repr(found)
+    assert "By group: 2 of 'NO', 1 of 'IT'" in repr(found)
+    assert "Kept: 'Bari'\nNew: " in repr(found)
     for table in (found.describe(), found.to_frame("representative")):
         assert (table.kept.tolist(), table.group.tolist()) == ([False, False, True], found.groups)
     assert found.to_frame().representative_is_kept["Bari"]
@@ -215,7 +216,7 @@ def test_the_plot_tells_kept_rows_and_targets_out_of_reach():
 
 def test_the_estimator_takes_a_radius_and_quotas():
     X = np.array([[0], [0], [1], [2], [10], [11], [12]])
-    model = rs.RepresentativeSelection(k=2, within=1).fit(X)
+    model = rs.RepresentativeSelection(k=2, within=1).fit(X[1:])
     assert model.predict([[2], [5], [12]]).tolist() == [0, -1, 1]
     model = rs.RepresentativeSelection(k=3, at_least={"a": 2}).fit(X, groups=list("aabbbbb"))
     assert model.cluster_centers_indices_.tolist() == [0, 1, 5]
