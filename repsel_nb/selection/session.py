@@ -84,7 +84,7 @@ class Session:
     def begin(self, request: Request, budget: Budget | None = None) -> Solve:
         """A solve that has not started. It helps later ones once it is done."""
         budget = budget or Budget(request.time_limit)
-        budget.is_default = request.tol is None and request.time_limit is None
+        budget.is_default |= request.tol is None and request.time_limit is None
         self.problem.costs.check_unchanged()
         if request.k is not None:
             self.problem.require_count(request.k)

@@ -29,11 +29,11 @@ def cities(count, country=None):
 
 def load_compiled_code():
     warnings.simplefilter("ignore", rs.ConvergenceWarning)
-    X = points("uniform-2", 2600)
+    X = 5 * points("uniform-2", 2600) + 40
     for some in (X[:200], X):
-        for question in ({"within": 0.3}, {"k": 3}, {"k": 3, "within": 0.3}):
+        for question in ({"within": 150}, {"k": 3}, {"k": 3, "within": 150}):
             rs.cover(some, metric="geo", **question)
-        rs.select(some, metric="euclidean", k=9, groups=some[:, 0] > 0.5, at_least={True: 7}, tol=0)
+        rs.select(some, metric="euclidean", k=9, groups=some[:, 0] > 42, at_least={True: 7}, tol=0)
 
 
 def radius():
@@ -146,8 +146,8 @@ def quotas(sizes=(2000, 6000, 20_000)):
 def k_path():
     """k from 1 to 30, beside 30 separate calls"""
     load_compiled_code()
-    for kind, n in [("uniform-2", 500), ("uniform-2", 3000), ("clusters-10", 2000), ("digits", 1797),
-                    ("usps", 4000), ("usa13509", 13_509)]:  # fmt: skip
+    for kind, n in [("uniform-2", 500), ("uniform-2", 3000), ("clusters-10", 2000),
+                    ("digits", 1797), ("usps", 4000), ("usa13509", 13_509)]:  # fmt: skip
         X = points(kind, n)
         ours, path = timed(lambda: rs.k_path(X, metric="euclidean"))
         theirs, each = timed(lambda: [rs.select(X, metric="euclidean", k=k) for k in path.ks])
