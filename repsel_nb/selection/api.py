@@ -325,6 +325,8 @@ def k_path(
     ----------
     ks : sequence of counts, optional
         By default 1 to 30, without those that the rows, `keep`, `within` or quotas rule out.
+    tol : float
+        By default 0.002, or that of `select` for up to 100,000 pairs.
     time_limit : float
         Seconds for the whole path.
 

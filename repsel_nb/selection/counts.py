@@ -24,6 +24,9 @@ LAST_COUNT, LEAST_COUNTS = 30, 10
 # Evenly spread on a line, k rows are optimal while λ grows (k + 1) / (k − 1) times, and in more
 # dimensions for less. A plateau is clear if λ may grow by this many times that.
 CLEAR_FACTOR = 2.0
+# Without `tol`, this gap is enough beyond this many pairs. The last count is solved as usual,
+# since a poor answer there would look like a plateau before it.
+PATH_TOL, SMALL_PAIRS = 2e-3, 100_000
 # Savings below this share of the largest cost are taken for rounding.
 NEGLIGIBLE_SAVING = 1e-12
 
@@ -48,8 +51,10 @@ class KPath:
         ranges = _optimal_ranges(self.ks, np.array([each.objective for each in selections]))
         widths = {k: high / low if low else math.inf for k, (low, high) in ranges.items()}
         self.suggested = k = max(widths, key=widths.__getitem__, default=None)
-        self.is_clear = k is not None and widths[k] > CLEAR_FACTOR * (k + 1) / (k - 1)
         self._range = ranges.get(k or 0, (0.0, 0.0))
+        self.is_clear = k is not None and (
+            self._range[1] > CLEAR_FACTOR * (k + 1) / (k - 1) * self._most_saved_after(k)
+        )
 
     def to_frame(self) -> Any:
         """A DataFrame with the cost and its bound for each k."""
@@ -66,6 +71,12 @@ class KPath:
 
     def _repr_html_(self) -> str:
         return summary_html(self._summary(), self.to_frame())
+
+    def _most_saved_after(self, k: int) -> float:
+        """Per further row, by the bounds: an unproved cost must not pass for a plateau."""
+        at = int(np.searchsorted(self.ks, k))
+        bounds = np.array([each.lower_bound for each in self.selections[at + 1 :]])
+        return float(np.max((self.selections[at].objective - bounds) / (self.ks[at + 1 :] - k)))
 
     def _summary(self) -> list[str]:
         headline = f"Path of k from {self.ks[0]:,} to {self.ks[-1]:,}"
@@ -92,11 +103,15 @@ def solve_counts(session: Session, request: Request, ks: list[int] | None, clock
     for k in ks or ():
         session.problem.require_count(k)
     counts, selections = ks or _default_counts(session.problem, clock), []
+    is_large = session.problem.costs.n_pairs > SMALL_PAIRS
     for done, k in enumerate(progress(counts, desc="k path")):
         seconds = None if request.time_limit is None else clock.seconds_left / (len(counts) - done)
         may_fail = not (ks or selections or k == counts[-1])
         with suppress(*[TooFewRowsError] * may_fail):
-            selections.append(session.answer(replace(request, k=k), Budget(seconds)))
+            is_rough = is_large and request.tol is None and k != counts[-1]
+            budget = Budget(seconds, is_default=request.tol is None and seconds is None)
+            one = replace(request, k=k, tol=PATH_TOL if is_rough else request.tol)
+            selections.append(session.answer(one, budget))
     return KPath(selections)
 
 

@@ -14,7 +14,7 @@ from ..inputs.source import MetricLike
 from ..reporting import warn
 from ..solvers import Answer, Budget, Certificate, PrintedSolver, Program, Solver
 from ..solvers.certificate import PRECISION
-from ..solvers.dual.start import Iterate
+from ..solvers.dual.start import Iterate, seeded_rows
 from ..wording import percent
 from .request import Request, is_squared
 from .result import Selection
@@ -144,6 +144,10 @@ class Session:
         upper = min(
             (e for e in solved if e.size >= size), key=lambda e: (e.size, -e.bound), default=None
         )
+        fewer = [e for e in self._solved if has_k and e.kind == kind and e.size == size - 1]
+        if fewer and not certificate.program.is_settled:  # One more row never costs more.
+            program = certificate.program
+            certificate.offer(program.completed(seeded_rows(program, fewer[-1].answer.rows)))
         if lower and upper:
             for entry in (lower, upper):
                 certificate.offer(certificate.program.repriced(entry.answer))

@@ -72,7 +72,9 @@ class LambdaState:
             reading["features"] = [name for name in source.reader.columns if name not in left_out]
         if has_quotas:
             request = replace(request, hard=True)  # So that the slider may take over from k.
-            groups = groups if source.same_items else None  # They label the candidates.
+            # They label the candidates, so they colour the targets only by a shared column.
+            is_shared = isinstance(groups, str) and groups in getattr(data, "columns", ())
+            groups = groups if source.same_items or is_shared else None
         classes, layout = read_groups(groups, source), place_items(source, coords)
         is_movable = layout.is_data and not is_large(session.problem)
         selection = warned(session.answer(request), request)

@@ -220,3 +220,10 @@ def test_the_estimator_takes_a_radius_and_quotas():
     assert model.predict([[2], [5], [12]]).tolist() == [0, -1, 1]
     model = rs.RepresentativeSelection(k=3, at_least={"a": 2}).fit(X, groups=list("aabbbbb"))
     assert model.cluster_centers_indices_.tolist() == [0, 1, 5]
+
+
+def test_quotas_with_a_price_find_a_first_answer_among_forbidden_pairs():
+    D = np.full((8, 2), np.inf)
+    D[[0, 1], [0, 1]], D[2:7, 0], D[7] = 0, 1, 5
+    found = rs.select(D, metric="precomputed", lam=1, hard=True, groups=[0] * 8, at_most=1)
+    assert (found.names, found.objective) == ([7], 11)

@@ -5,7 +5,6 @@ draw on which group is an assignment problem, if the moves are taken not to affe
 """
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array
 
 from ...arrays import Floats, Ints, Mask
 from ...compiled import kernel
@@ -16,6 +15,8 @@ from ..quotas import Quotas
 
 def regrouped(is_open: Mask, replaced: Ints, change: Floats, quotas: Quotas) -> Mask | None:
     """As many rows within the quotas, where row i may stand in for `replaced[i]` at `change[i]`."""
+    from scipy.optimize import linear_sum_assignment  # SciPy's optimisers are slow to import.
+
     opened, n_groups = np.flatnonzero(is_open), len(quotas.least)
     rows = np.flatnonzero((replaced < len(is_open)) & np.isfinite(change))
     rows = rows[np.argsort(-change[rows])]
@@ -31,11 +32,11 @@ def regrouped(is_open: Mask, replaced: Ints, change: Floats, quotas: Quotas) -> 
     best[np.searchsorted(opened, replaced[rows]), quotas.group[rows]] = rows  # The last one stays.
     group = np.repeat(np.arange(n_groups), seats)
     is_optional = np.arange(len(group)) - np.searchsorted(group, group) >= quotas.least[group]
-    # In these units no cost is zero, and all the changes together outweigh no unfilled seat.
-    scaled = 1 + (change - change[rows].min()) / (np.ptp(change[rows]) or 1.0)
-    costs = np.where(best[:, group] < 0, 0.0, scaled[best[:, group]] + len(opened) * is_optional)
+    # In these units, all the changes together outweigh no needed seat that stays empty.
+    scaled = (change - change[rows].min()) / (np.ptp(change[rows]) or 1.0)
+    costs = scaled[best[:, group]] + (len(opened) + 1) * is_optional
     try:
-        cluster, seat = csgraph.min_weight_full_bipartite_matching(csr_array(costs))
+        cluster, seat = linear_sum_assignment(np.where(best[:, group] < 0, np.inf, costs))
     except ValueError:  # Some cluster finds no seat.
         return None
     chosen = best[cluster, group[seat]]
