@@ -12,7 +12,7 @@ from ..solvers import Budget, Certificate, Solver
 from ..solvers.certificate import CoverCertificate
 from ..solvers.covering.feasibility import ANY_COST, enough_rows
 from ..solvers.covering.fewest import fewest_rows, left_out
-from ..solvers.covering.most import coverage_program
+from ..solvers.covering.most import coverage_program, most_useful
 from ..solvers.covering.radius import RadiusSearch
 from ..solvers.covering.ties import tightened
 from ..solvers.limits import question_tuning
@@ -128,8 +128,7 @@ def _leave_out_least(solver: Solver) -> Steps:
             needy, ones = np.flatnonzero(program.fallback), np.ones(program.problem.n_rows)
             brief = Budget(budget.seconds_left, question_tuning.BRIEF_WORK)
             yield from fewest_rows(everyone, program.problem, needy, 0.0, ones, brief)
-            if everyone.value <= program.k:
-                found.offer_rows(everyone.rows)
+            found.offer_rows(most_useful(program.problem, everyone.rows, program.k))
         yield
 
 

@@ -162,7 +162,10 @@ class Certificate:
         """All solutions that can beat the incumbent. Reduced costs rule out the other rows."""
         at = self._at_root(self.prices, self.loads)
         rows = np.flatnonzero(self.program.is_choosable & ~(at.if_open >= self.cutoff))
-        return Branch(rows, np.full(len(rows), FREE, np.int8), self._bound)
+        # Rounded up, the bound would hide what a split gains until that came to a whole unit.
+        is_rounded = self._is_whole and self._bound < self.priced_bound + 1
+        bound = min(self.priced_bound, self._bound) if is_rounded else self._bound
+        return Branch(rows, np.full(len(rows), FREE, np.int8), bound)
 
     def tighten(self, branch: Branch, prices: Floats, loads: Floats) -> None:
         """Raise a branch's bound, and fix the rows that reduced costs decide.

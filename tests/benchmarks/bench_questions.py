@@ -46,13 +46,13 @@ def radius():
     report(total=sum(times), slowest=max(times), proved=proved)
 
 
-def spopt(sizes=(200, 500, 1000, 3000)):
+def spopt(sizes=(200, 500, 1000, 3000), skipped=()):
     """the three covers and the p-median on US cities, beside spopt with HiGHS (about 10 minutes)"""
     import pulp
     from spopt.locate import LSCP, MCLP, PCenter, PMedian
 
     load_compiled_code()
-    too_slow, ratios = set(), []
+    too_slow, ratios = set(skipped), []
     for n in sizes:
         table = cities(n, "US")
         D = EARTH_KM * haversine_distances(np.radians(table[["latitude", "longitude"]]))
@@ -116,11 +116,11 @@ def cover_many(within, time_limit):
 
 def many_places():
     """the fewest within a radius of 100,000 places in 60 s, beside greedy set cover"""
-    for within in [25, 50, 100, 400]:
+    for within in [50, 400]:
         print(in_new_process(f"from {__name__} import cover_many; cover_many({within}, 60)"))
 
 
-def quotas(sizes=(2000, 6000, 20_000)):
+def quotas(sizes=(2000, 20_000)):
     """quotas that bind, beside the same call without them"""
     load_compiled_code()
     ratios, gaps = [], []

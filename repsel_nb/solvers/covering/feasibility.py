@@ -14,7 +14,7 @@ from ..limits import question_tuning
 from ..limits.budget import Budget
 from ..program import Program
 from .fewest import fewest_rows, is_over, left_out
-from .most import coverage_program
+from .most import coverage_program, most_useful
 
 ANY_COST = float(np.finfo(float).max)
 
@@ -68,11 +68,10 @@ def enough_rows(
     takes = (
         f"{least} rows" if least == enough else f"at least {least} rows, and {enough} are enough"
     )
-    sizes = np.bincount(problem.nearest(found.rows)[1][needy], minlength=len(found.rows))
-    most_useful = found.rows[np.argsort(-sizes, kind="stable")[: k - kept]]
+    best = np.append(most_useful(problem, found.rows, k - kept), np.flatnonzero(problem.kept))
     raise TooFewRowsError(
         f"k={k} is infeasible: {_rule(problem)}, serving every target takes {takes}. "
-        f"{_left_over(problem, needy, most_useful)} Raise k, or give an outlier_cost."
+        f"{_left_over(problem, needy, best)} Raise k, or give an outlier_cost."
     )
 
 

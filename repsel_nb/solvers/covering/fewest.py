@@ -183,3 +183,4 @@ class Part:
             start = Iterate(rows, y, prices, prices, typical, program.lam)
             self._dual = Relaxation(certificate, self.budget, start)
             yield from solve_root(self._dual)
+            self._dual.step_sizes.stiffness = question_tuning.NODE_STIFFNESS

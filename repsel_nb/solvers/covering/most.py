@@ -43,3 +43,11 @@ def coverage_program(
     source = Source(as_costs(pairs), False)
     covering = Problem(source, weights=weights, keep=problem.kept[rows], outlier_cost=1, **options)
     return Program(covering, 0.0, k and min(k, len(rows)), False), rows
+
+
+def most_useful(problem: Problem, rows: Ints, k: int) -> Ints:
+    """The k of these rows that alone may serve the most weight."""
+    lists = problem.below(rows, np.full(problem.n_targets, np.inf))
+    alone = np.flatnonzero(np.diff(lists.start) == 1)
+    served = np.bincount(lists.row[lists.start[alone]], problem.weights[alone], len(rows))
+    return rows[np.argsort(-served, kind="stable")[:k]]

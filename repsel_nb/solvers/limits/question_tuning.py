@@ -14,6 +14,7 @@ SETUP_WORK, SETUP_WORK_PER_PAIR = 2e6, 30  # to list and reduce a set-cover prob
 LEAST_REDUCTION = 0.02  # Removing dominated rows and targets ends with a round that gains less.
 FIRST_WORK_PER_PAIR, LEAST_TURN = 100, 1e5  # A part's first local search; then turns double.
 CLOSING_ROWS = 6  # Branching can close a gap of about this many rows, and is not tried on more.
+NODE_STIFFNESS = 8.0  # The root ends with a soft ρ, at which a node would gain little in its time.
 REMOVAL_SAMPLE = 64  # The row to close is the least useful of this many.
 MAX_PAIRS = 70_000_000  # Their pattern and its transpose take about 1 GB while they are reduced.
 SAMPLE_PAIRS = 5_000_000  # With more, the first sample of targets has this many,
