@@ -17,13 +17,17 @@ from .session import Session
 
 # Not the number of cores, so that every machine gives the same answers.
 CHAIN_LENGTH = 10
+# With fewer targets a solve is mostly Python, which threads would only take turns at.
+LEAST_TARGETS = 2500
 BAR_SECONDS = 0.2
 
 
 def solve_path(session: Session, request: Request, lams: Floats) -> list[Selection]:
     """The selection at each of the ascending `lams`."""
     clock, found = Budget(request.time_limit), dict[int, Selection]()
-    chains = np.array_split(np.arange(len(lams) - 1), max(round(len(lams) / CHAIN_LENGTH), 2))
+    is_small = session.problem.n_targets < LEAST_TARGETS
+    n_chains = 1 if is_small else max(round(len(lams) / CHAIN_LENGTH), 2)
+    chains = np.array_split(np.arange(len(lams) - 1), n_chains)
     n_threads, budgets = min(core_count(), len(chains)), list[Budget]()
 
     def solve(own: Session, at: int) -> None:
@@ -37,7 +41,7 @@ def solve_path(session: Session, request: Request, lams: Floats) -> list[Selecti
     def solve_chain(chain: Ints) -> None:
         problem = copy.copy(session.problem)
         problem.costs = copy.copy(problem.costs)  # It shares the kept pairs, and widens its own.
-        own = Session(problem)
+        own = session if is_small else Session(problem)
         # Every other value first: where two neighbours agree, the one between needs no solve.
         for at in np.concatenate([chain[::-2], chain[-2::-2]]):
             solve(own, at)

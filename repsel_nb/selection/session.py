@@ -14,7 +14,7 @@ from ..inputs.source import MetricLike
 from ..reporting import warn
 from ..solvers import Answer, Budget, Certificate, PrintedSolver, Program, Solver
 from ..solvers.certificate import PRECISION
-from ..solvers.dual.start import Iterate, seeded_rows
+from ..solvers.dual.start import Iterate, between, seeded_rows
 from ..wording import percent
 from .request import Request, is_squared
 from .result import Selection
@@ -154,13 +154,17 @@ class Session:
             certificate.offer_chord((lower.size, lower.bound), (upper.size, upper.bound))
 
     def _start(self, kind: tuple[bool, ...], size: float) -> Iterate | None:
-        def distance(entry: Solved) -> float:
-            return abs(math.log(entry.size / size))
-
-        earlier = [entry for entry in [self._inherited, *self._solved] if entry and entry.iterate]
-        alike = [entry for entry in reversed(earlier) if entry.kind[::2] == kind[::2]]
-        nearest = min(alike, key=distance, default=None)
-        return nearest.iterate if nearest and distance(nearest) < math.log(WARM_FACTOR) else None
+        """Where the nearest earlier solves on either side ended, or between the two."""
+        earlier = {
+            entry.size: entry.iterate
+            for entry in [self._inherited, *self._solved]
+            if entry and entry.iterate and entry.kind[::2] == kind[::2]
+        }
+        lower = max((at for at in earlier if size / WARM_FACTOR < at <= size), default=None)
+        upper = min((at for at in earlier if size <= at < size * WARM_FACTOR), default=None)
+        if lower and upper and lower < upper:
+            return between(earlier[lower], earlier[upper], (size - lower) / (upper - lower))
+        return earlier.get(lower or upper or 0.0)
 
 
 def warned(selection: Selection, request: Request) -> Selection:

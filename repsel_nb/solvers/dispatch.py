@@ -36,7 +36,8 @@ class Solver:
 
     def steps(self) -> Steps:
         certificate = self.certificate
-        yield from self._find_first_answer()
+        if not certificate.is_met:  # Earlier answers may have met it.
+            yield from self._find_first_answer()
         if self.program.is_settled:
             certificate.try_each_row()
         while not certificate.is_met:

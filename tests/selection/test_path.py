@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import repsel_nb as rs
-from repsel_nb.selection import Session, extremes
+from repsel_nb.selection import Session, chains, extremes
 
 from .oracles import check_consistent, convex_optimum, line, random_case
 
@@ -175,3 +175,15 @@ def test_a_path_prints_tabulates_and_pickles():
 def test_bad_lams_are_refused(lams):
     with pytest.raises(ValueError, match="lams"):
         rs.lambda_path(L, lams=lams)
+
+
+def test_chains_side_by_side_give_true_answers_whatever_the_cores(monkeypatch):
+    X = np.random.default_rng(0).random((120, 2))
+    one_chain = rs.lambda_path(X, metric="euclidean").to_frame()
+    monkeypatch.setattr(chains, "LEAST_TARGETS", 0)
+    frames = []
+    for cores in (1, 4):
+        monkeypatch.setattr(chains, "core_count", lambda cores=cores: cores)
+        frames.append(rs.lambda_path(X, metric="euclidean").to_frame())
+    assert frames[0].equals(frames[1])
+    np.testing.assert_allclose(frames[0].objective, one_chain.objective, rtol=2e-6)

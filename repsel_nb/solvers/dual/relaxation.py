@@ -144,6 +144,8 @@ class Relaxation:
         load_ratios[self.rows] = 0
         added = self._newcomers(load_ratios, owner[problem.home])
         staying = self._idle < tuning.IDLE_ROUNDS
+        if not len(added) and not self.is_at_cut.any() and 2 * staying.sum() > len(staying):
+            return True  # The lists still serve.
         self._renew_margins(reach, owner, staying)
         cut = self._next_cut()
         fitting = memory.that_fit(problem, self.rows[staying], added, cut, memory.WORKING_LISTS)

@@ -1,6 +1,6 @@
 """Where a solver starts: from a seeded guess, or from where nearby programs ended."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,6 +62,15 @@ def iterate_at(answer: Answer, program: Program) -> Iterate:
     y = np.sqrt(sizes[:-1]) if program.squared else np.ones(len(rows))
     prices = answer.paying + contributions * served
     return Iterate(rows, y, prices, contributions, typical, program.lam)
+
+
+def between(first: Iterate, second: Iterate, part: float) -> Iterate:
+    """That part of the way from one iterate to another. Loads are convex in the prices, so if
+    neither end overloads a row, nor does this."""
+    rows, at = np.unique(np.append(first.rows, second.rows), return_inverse=True)
+    y = np.bincount(at, np.append((1 - part) * first.y, part * second.y), len(rows))
+    ends: Any = zip(first[2:], second[2:], strict=True)
+    return Iterate(rows, y, *((1 - part) * a + part * b for a, b in ends))
 
 
 def adapted(start: Iterate, program: Program) -> Iterate:
