@@ -14,8 +14,10 @@ def draw_counts(path: KPath, ax: Axes) -> Axes:
     ax.plot(table.lower_bound, ls="--", lw=1, color=PALETTE[1], label="lower bound")
     if path.suggested is not None:
         words = "suggested" if path.is_clear else "no clear plateau; the widest"
-        style = {"color": PALETTE[2], "ls": "-"} if path.is_clear else {"color": LINE, "ls": ":"}
-        ax.axvline(path.suggested, zorder=0, label=f"{words}: k = {path.suggested}", **style)
+        color, dashes = (PALETTE[2], "-") if path.is_clear else (LINE, ":")
+        ax.axvline(
+            path.suggested, zorder=0, label=f"{words}: k = {path.suggested}", color=color, ls=dashes
+        )
     ax.set(xlabel="representatives, k", ylabel=f"total cost ({unit})" if unit else "total cost")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.spines[["top", "right"]].set_visible(False)

@@ -102,7 +102,7 @@ def solve_counts(session: Session, request: Request, ks: list[int] | None, clock
     """Each solve starts from the one before. A default range leaves out the impossible counts."""
     for k in ks or ():
         session.problem.require_count(k)
-    counts, selections = ks or _default_counts(session.problem, clock), []
+    counts, selections = ks or _default_counts(session.problem, clock), list[Selection]()
     is_large = session.problem.costs.n_pairs > SMALL_PAIRS
     for done, k in enumerate(progress(counts, desc="k path")):
         seconds = None if request.time_limit is None else clock.seconds_left / (len(counts) - done)

@@ -188,7 +188,7 @@ def _quotas(problem: Problem, k: int) -> Quotas | None:
     if problem.quotas:
         codes, _, least, most = problem.quotas
     elif k >= 0 and problem.has_row_costs:
-        codes, least, most = np.zeros(problem.n_rows, np.int64), [0], [problem.n_rows]
+        codes, least, most = np.zeros(problem.n_rows, np.int64), *np.array([[0], [problem.n_rows]])
     else:
         return None
     group = np.where(problem.kept | problem.banned, len(least), codes)

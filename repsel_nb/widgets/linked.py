@@ -136,4 +136,5 @@ def explore(
         theory=theory,
         **select_arguments,
     )
+    groups = groups if explorer._state.groups else None  # For quotas, they may label candidates.
     return LinkedViews(explorer, ZViewer(explorer.selection, groups=groups))

@@ -399,3 +399,10 @@ def test_rows_passed_over_for_their_blanks_are_not_listed_as_banned():
     assert (explorer.ban, len(listed(explorer))) == ([], 2)
     move(explorer, keep=[0], ban=[])
     assert explorer.selection.names[0] == 0
+
+
+def test_quotas_may_label_candidates_that_are_not_the_points():
+    views = rs.explore(
+        TOWNS, candidates=TOWNS[1:5], metric="geo", k=2, groups=list("aabc"), at_most={"b": 0}
+    )
+    assert views.selection.groups == ["a", "c"]

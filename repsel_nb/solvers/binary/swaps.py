@@ -45,7 +45,7 @@ class Assignment(NamedTuple):
     work: Ints  # one number: the work so far, which also serves as a clock
     changed_at: Ints  # per open row, when one of its targets last changed
     tried_at: Ints  # per closed row
-    count: Ints  # per group, its open rows
+    n_open: Ints  # per group, its open rows
     spare: Ints  # per group, the row to close so that one of its own can open; −1 for none
     spare_loss: Floats  # and what that loses; inf if no row can make room
 
@@ -124,7 +124,7 @@ class SwapSearch:
             work=np.ones(1, np.int64),
             changed_at=np.zeros(n_rows + 1, np.int64),
             tried_at=np.zeros(n_rows, np.int64),
-            count=np.zeros(len(at.least), np.int64),
+            n_open=np.zeros(len(at.least), np.int64),
             spare=np.zeros(len(at.least), np.int64),
             spare_loss=np.zeros(len(at.least)),
         )
@@ -201,7 +201,7 @@ def _descend(
 @kernel
 def _least_useful(at: Instance, state: Assignment, held: int) -> tuple[int, float]:
     """The open row that is cheapest to close, and what that loses. It also renews the spares."""
-    count, spare, spare_loss = state.count, state.spare, state.spare_loss
+    count, spare, spare_loss = state.n_open, state.spare, state.spare_loss
     for g in range(len(count)):
         count[g], spare[g], spare_loss[g] = 0, -1, np.inf
     for i in range(len(state.is_open)):
@@ -227,7 +227,7 @@ def _least_useful(at: Instance, state: Assignment, held: int) -> tuple[int, floa
 @kernel
 def _may_swap(at: Instance, state: Assignment, entering: int, leaving: int) -> bool:
     gains, loses = at.group[entering], at.group[leaving]
-    has_room = state.count[gains] < at.most[gains] and state.count[loses] > at.least[loses]
+    has_room = state.n_open[gains] < at.most[gains] and state.n_open[loses] > at.least[loses]
     return bool(gains == loses or has_room)
 
 
@@ -278,7 +278,7 @@ def _flip(at: Instance, state: Assignment, rows: Ints) -> float:
     start, target, _ = at.by_row
     change = 0.0
     for i in rows:
-        state.count[at.group[i]] += -1 if state.is_open[i] else 1
+        state.n_open[at.group[i]] += -1 if state.is_open[i] else 1
         state.is_open[i] = not state.is_open[i]
         change += at.opening_costs[i] if state.is_open[i] else -at.opening_costs[i]
     for i in rows:

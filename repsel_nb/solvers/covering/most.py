@@ -1,5 +1,7 @@
 """The k rows that cover the most weight: pairs that cost nothing, and outliers that cost 1."""
 
+from typing import Any
+
 import numpy as np
 
 from ...arrays import Floats, Ints
@@ -27,7 +29,7 @@ def coverage_program(
                 f"{question_tuning.MAX_PAIRS:,}. Pass a sample of the rows as candidates, or "
                 "lower within."
             )
-    pairs, options = pairs_within(problem.costs, rows, targets, reach), {}
+    pairs, options = pairs_within(problem.costs, rows, targets, reach), dict[str, Any]()
     if problem.quotas:
         codes, _, least, most = problem.quotas
         options = {"groups": codes[rows]} | {

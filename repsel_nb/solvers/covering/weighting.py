@@ -25,7 +25,7 @@ class Walk(NamedTuple):
     is_open: Mask
     score: Ints  # per row, the urgency of the targets that it alone covers, or would cover
     flipped_at: Ints
-    count: Ints  # per target, its open rows
+    n_open: Ints  # per target, its open rows
     row_sum: Ints  # and the sum of their numbers, which names the row if there is one
     urgency: Ints
     open_rows: Ints  # two sets: their members first, and in the second line each one's place
@@ -46,7 +46,7 @@ class WeightingSearch:
             is_open=np.zeros(n_rows, bool),
             score=np.diff(sides[0][0]),
             flipped_at=np.zeros(n_rows, np.int64),
-            count=np.zeros(n_targets, np.int64),
+            n_open=np.zeros(n_targets, np.int64),
             row_sum=np.zeros(n_targets, np.int64),
             urgency=np.ones(n_targets, np.int64),
             open_rows=np.tile(np.arange(n_rows), (2, 1)),
@@ -125,13 +125,13 @@ def _flip(at: Walk, i: int) -> float:
     _move(at.open_rows, at.numbers, N_OPEN, i, sign)
     for p in range(at.row_start[i], at.row_start[i + 1]):
         j = np.uint32(at.targets[p])
-        others = at.count[j] - at.is_open[i]
+        others = at.n_open[j] - at.is_open[i]
         if others == 0:
-            _move(at.left_out, at.numbers, N_LEFT, np.int64(j), -sign)
-            _add_to_scores(at, np.int64(j), -sign * at.urgency[j])
+            _move(at.left_out, at.numbers, N_LEFT, int(at.targets[p]), -sign)
+            _add_to_scores(at, int(at.targets[p]), -sign * at.urgency[j])
         elif others == 1:
             at.score[at.row_sum[j] - i * at.is_open[i]] -= sign * at.urgency[j]
-        at.count[j] += sign
+        at.n_open[j] += sign
         at.row_sum[j] += sign * i
     at.numbers[WORK] += 4 * (at.row_start[i + 1] - at.row_start[i]) + 50
     at.is_open[i], at.score[i], at.flipped_at[i] = sign > 0, score, at.numbers[WORK]
