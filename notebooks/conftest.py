@@ -39,9 +39,6 @@ def pytest_runtest_setup(item):
             pytest.skip(f"{item.path.name} needs load_{name}(): {reason}")
     # An explorer's script holds its picture, and is not stored.
     item.parent.skip_compare = (*{*item.parent.skip_compare, "application/javascript"},)
-    for output in item.cell.outputs:  # Lessons stored with that picture as HTML.
-        if "repsel-still" in output.get("data", {}).get("text/html", ""):
-            del output.data["text/html"]
     with pytest.MonkeyPatch.context() as patch:
         # A bar appears only on a slow run, and no sanitising rule can remove a whole output.
         # Warnings still reach stderr, and fail the cell.

@@ -87,10 +87,10 @@ def test_the_default_finishes_a_proof_that_is_within_reach(n, least, factor):
     assert found.verdict == "proved optimal"
 
 
-@pytest.mark.parametrize("dimension", [2, 10])
-def test_the_default_ends_on_a_neighbour_graph_with_a_small_gap_and_no_warning(dimension):
+@pytest.mark.parametrize(("dimension", "degree"), [(2, 30), (5, 50), (10, 15)])
+def test_the_default_ends_on_a_neighbour_graph_with_a_small_gap_and_no_warning(dimension, degree):
     X = np.random.default_rng(0).normal(size=(5000, dimension))
-    assert rs.select(kneighbors_graph(X, 15, mode="distance").T).gap < 1e-4
+    assert rs.select(kneighbors_graph(X, degree, mode="distance").T).gap < 1e-4
 
 
 def test_one_of_many_tied_rows_is_proved_best():

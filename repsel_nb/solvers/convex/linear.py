@@ -16,23 +16,26 @@ def solve_linear(dual: Relaxation) -> Steps:
     certificate, pricing, budget = dual.certificate, dual.pricing, dual.budget
     simplex_stalls, simplex_work = tuning.SIMPLEX_STALLS, tuning.SIMPLEX_WORK
     for _ in range(tuning.MAX_ROUNDS):
+        earlier_stalls = dual.step_sizes.stalls
         yield from dual.ascend()
         if pricing.estimated_bound < certificate.goal:
             _offer_tidiest(dual)
         stalls = dual.step_sizes.stalls
-        if stalls >= simplex_stalls and pricing.estimated_bound < certificate.goal:
+        if stalls > earlier_stalls and pricing.estimated_bound < certificate.goal:
             certificate.offer(linear_answer(dual))
-            yield from simplex_finish(dual, max(simplex_work, budget.spent))
+        # By default, a stalled ascent that is this close is left to reach the notable gap alone.
+        is_close = pricing.estimated_bound > (1 - tuning.NOTABLE_CONVEX_GAP) * dual.value
+        is_close = is_close and budget.is_default
+        if stalls >= simplex_stalls and pricing.estimated_bound < certificate.goal:
+            work = tuning.SIMPLEX_WORK if is_close else max(simplex_work, budget.spent)
+            yield from simplex_finish(dual, work)
             simplex_stalls, simplex_work = 2 * stalls + 1, tuning.SIMPLEX_GROWTH * simplex_work
         yield from pricing.confirm(certificate.goal)
-        if certificate.is_met or stalls > tuning.MAX_STALLS:
-            return
-        is_overdue = stalls >= tuning.SIMPLEX_STALLS and budget.spent > tuning.CONVEX_WORK
-        if budget.is_default and certificate.gap < tuning.NOTABLE_CONVEX_GAP:
-            simplex_work = 0.0
-            if is_overdue:
-                return
-        if not dual.renew():
+        is_overdue = stalls > tuning.MAX_STALLS
+        if is_close:
+            is_long = stalls >= tuning.SIMPLEX_STALLS and budget.spent > tuning.CONVEX_WORK
+            is_overdue = (is_overdue or is_long) and certificate.gap < tuning.NOTABLE_CONVEX_GAP
+        if certificate.is_met or is_overdue or not dual.renew():
             return
         yield
 

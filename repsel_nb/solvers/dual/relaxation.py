@@ -187,7 +187,7 @@ class Relaxation:
 
     def _sweep(self) -> Steps:
         program, multiplier = self.program, self.multiplier
-        sweeps, period = tuning.SWEEPS, tuning.SWEEPS_PER_UPDATE
+        sweeps, period = tuning.SWEEPS, self.step_sizes.sweeps_per_update
         if self.rounds < tuning.EARLY_ROUNDS:
             sweeps, period = tuning.EARLY_SWEEPS, 1
         rho, damping = self.rho_and_damping(self.rows)

@@ -18,7 +18,13 @@ class StepSizes:
 
     def damping(self, opening_cost: float, contributions: Floats) -> Floats:
         """Per target, the least slope that its step assumes. `contributions` are weighted."""
-        return self.stiffness * (1 / opening_cost + tuning.DAMPING / contributions)
+        damping = tuning.DAMPING * tuning.DAMPING_GROWTH ** min(self.stalls, tuning.DAMPED_STALLS)
+        return self.stiffness * (1 / opening_cost + damping / contributions)
+
+    @property
+    def sweeps_per_update(self) -> int:
+        slowing = tuning.PERIOD_GROWTH ** min(self.stalls, tuning.SLOWED_STALLS)
+        return tuning.SWEEPS_PER_UPDATE * slowing
 
     def adapt(self, load_error: float, coverage_error: float, gap: float) -> None:
         """Stiffen ρ while the loads are further from optimal than the coverage, else soften it."""

@@ -42,6 +42,9 @@ STIFFNESS_POWER, STIFFNESS_STEP = 0.25, (0.4, 2.5)  # gently, and by such a fact
 DAMPING = 0.01  # keeps one price from taking its whole cluster's step
 MULTIPLIER_FALL = 10  # the most in a round, since at zero ρ would be infinite
 PATIENCE, PROGRESS = 6, 0.7  # A stall is this many rounds that leave this share of the gap.
+# Many tied costs make prices swing. So each of the first few stalls multiplies the damping, and the
+# sweeps per update.
+DAMPING_GROWTH, DAMPED_STALLS, PERIOD_GROWTH, SLOWED_STALLS = 3, 3, 2, 2
 
 # Program (4)
 MAX_ROUNDS, MAX_STALLS = 400, 12
