@@ -157,7 +157,8 @@ def _iterate(
             was_open[i], kept_gain[i] = is_open[i], state.gain[i]
         # Alternately shift a row nearby, and bring one in from wherever it is least needed.
         leaving, group = state.owner[at.home[entering]], at.group[entering]
-        if turn % 2 == 0 or leaving == len(is_open) or not _may_swap(at, state, entering, leaving):
+        is_shift = turn % 2 == 1 and leaving < len(is_open)
+        if not (is_shift and _may_swap(group, at.group[leaving], state.n_open, at.least, at.most)):
             _least_useful(at, state, none)
             leaving = state.spare[group]
             if state.spare_loss[group] == np.inf:
@@ -225,10 +226,9 @@ def _least_useful(at: Instance, state: Assignment, held: int) -> tuple[int, floa
 
 
 @kernel
-def _may_swap(at: Instance, state: Assignment, entering: int, leaving: int) -> bool:
-    gains, loses = at.group[entering], at.group[leaving]
-    has_room = state.n_open[gains] < at.most[gains] and state.n_open[loses] > at.least[loses]
-    return bool(gains == loses or has_room)
+def _may_swap(gains: int, loses: int, n_open: Ints, least: Ints, most: Ints) -> bool:
+    """Whether one group may gain a row that another loses. Whole tuples would be slow to pass."""
+    return bool((gains == loses) | (n_open[gains] < most[gains]) & (n_open[loses] > least[loses]))
 
 
 @kernel
@@ -241,6 +241,8 @@ def _next_swap(
     """
     start, target, cost = at.by_row
     is_open, owner, nearest, second, loss, gain, work, changed_at, tried_at = state[:9]
+    n_open, spares, spare_losses = state[9:]
+    group, fewest, most = at.group, at.least, at.most
     n_rows, i = len(is_open), after
     rescued, touched = np.empty(n_rows + 1), np.empty(n_rows + 1, np.int64)
     touched_by = np.zeros(n_rows + 1, np.int64)
@@ -248,7 +250,7 @@ def _next_swap(
         i = i + 1 if i + 1 < n_rows else 0
         if is_open[i] or i == barred:
             continue
-        spare, spare_loss = state.spare[at.group[i]], state.spare_loss[at.group[i]]
+        spare, spare_loss = spares[group[i]], spare_losses[group[i]]
         if gain[i] <= spare_loss + least and changed_at[owner[at.home[i]]] < tried_at[i]:
             continue  # It did not gain, and its cluster is as it was.
         # What opening row i gains, and how much of each open row's loss it makes good.
@@ -265,7 +267,9 @@ def _next_swap(
         tried_at[i], gain[i], leaving, lost = work[0], total, spare, spare_loss
         for r in touched[:n_touched]:
             is_better = r < n_rows and loss[r] - at.opening_costs[r] - rescued[r] < lost
-            if is_better and r != held and _may_swap(at, state, i, r):
+            if not is_better or r == held:
+                continue
+            if len(n_open) == 1 or _may_swap(group[i], group[r], n_open, fewest, most):
                 leaving, lost = r, loss[r] - at.opening_costs[r] - rescued[r]
         if total - lost > least:
             return i, leaving
