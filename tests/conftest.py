@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,3 +18,10 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs the real data sets: set REPSEL_DATA to their folder")
     return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def no_figure_is_left_open():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

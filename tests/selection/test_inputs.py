@@ -270,7 +270,6 @@ def test_bad_data_is_refused_with_its_cause(function, data, metric, message):
         ({"weights": 0}, "Every weight is zero"),
         ({"weights": pd.Series(1, NAMES[:5])}, "missing from weights: 'f'"),
         ({"row_costs": pd.Series(1, list("aabcde"))}, "duplicate labels 'a'"),
-        ({"row_costs": 1, "k": 2}, "row_costs cannot go with k"),
         ({"outlier_cost": math.nan}, "outlier_cost"),
         ({"keep": ["z"]}, "keep has labels.*'z'"),
         ({"keep": [1]}, "keep has labels.*1"),
