@@ -37,10 +37,11 @@ def kernel(function: Function) -> Function:
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         kinds = _kinds(arguments)
-        if kinds not in by_kinds:
-            by_kinds[kinds] = _undisturbed(compile_for, tuple(map(numba.typeof, arguments)))
+        if not (compiled := by_kinds.get(kinds)):
+            signature = tuple(map(numba.typeof, arguments))
+            compiled = by_kinds[kinds] = _undisturbed(compile_for, signature)
         try:
-            return by_kinds[kinds](*arguments)
+            return compiled(*arguments)
         except SystemError as error:  # numba's report of an interrupt while it returns arrays.
             cause: BaseException = error
             while isinstance(cause, SystemError) and cause.__cause__:
@@ -52,11 +53,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
-def _kinds(value: Any) -> Any:
+def _kinds(values: tuple[Any, ...]) -> tuple[Any, ...]:
     """Tells argument types apart, in a fraction of the time of `numba.typeof`."""
-    if type(value) is np.ndarray:
-        return value.dtype, value.flags.num
-    return tuple(map(_kinds, value)) if isinstance(value, tuple) else type(value)
+    kinds: list[Any] = []
+    for value in values:
+        if type(value) is np.ndarray:
+            kinds += value.dtype, value.flags.num
+        else:
+            kinds.append(_kinds(value) if isinstance(value, tuple) else type(value))
+    return tuple(kinds)
 
 
 def _undisturbed(compile_for: Callable[[Any], Any], signature: Any) -> Any:
