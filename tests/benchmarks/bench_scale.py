@@ -54,18 +54,6 @@ def low_dimension():
         report(one_pass=whole)
 
 
-def high_dimension():
-    """50,000 points in 50-D, k=100"""
-    whole = one_pass(50_000, 50)
-    for kind in ["gaussian-50", "clusters-50"]:
-        sampled = clara(points(kind, 50_000), 100, 0)
-        for arguments in [{"tol": 0.003}, {}]:
-            found = solve(kind, 50_000, k=100, **arguments)
-            report(data=kind, **arguments, **found, passes=found["seconds"] / whole,
-                   below_clara=1 - found["cost"] / sampled)  # fmt: skip
-    report(one_pass=whole)
-
-
 def cities():
     """usa13509 and sw24978, k=100, against the best of 10 CLARA runs"""
     for name in ["usa13509", "sw24978"]:
@@ -81,4 +69,4 @@ def million():
     report(n=1_000_000, k=100, **solve("uniform-2", 1_000_000, k=100))
 
 
-PARTS = [low_dimension, high_dimension, cities, million]
+PARTS = [low_dimension, cities, million]
