@@ -165,7 +165,8 @@ class KeptCosts(Costs):
             list(in_threads(lambda s: fill(Lists(s[0], target, cost), s[1]), strips))
             yield
         pairs = SparseCosts(Lists(start, target[: start[-1]], cost[: start[-1]]), len(reach))
-        self._layers.append(Layer(pairs, is_renewed, np.full(n_rows, direct.is_screen_exact)))
+        layer = Layer(pairs, is_renewed, np.full(n_rows, direct.is_screen_exact))
+        self._layers = [*self._staying(is_renewed), layer]  # Another solve may have made a pass.
         self.kept_below = np.where(is_renewed, reach, self.kept_below)
 
     def _ranked_costs(self, rows: Ints, rank: int) -> Floats:

@@ -141,6 +141,16 @@ def test_with_no_room_for_the_pairs_the_answer_is_the_same(monkeypatch):
     assert session.problem.costs.n_kept <= 3 * 300
 
 
+def test_a_paused_pass_that_another_overtook_keeps_no_pair_twice():
+    costs = Session.of(blobs(300, 20), "euclidean").problem.costs
+    paused = costs.keep_nearest(30)
+    next(paused)
+    list(costs.keep_nearest(30))
+    once = costs.n_kept
+    list(paused)
+    assert costs.n_kept == once
+
+
 def test_a_path_computes_each_pair_about_once(monkeypatch):
     screened, screen = [], ProductCosts.screen
 
