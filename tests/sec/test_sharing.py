@@ -100,18 +100,23 @@ def test_the_protocol_gives_the_same_table_on_a_cluster(client):
 
 def test_the_answer_is_the_same_when_a_worker_dies_midway(client, monkeypatch):
     Y, killed = small_book(shape=(60, 30)), []
-    expected, earlier = repr(rs.fit_sec(Y)), set(client.who_has())
+    expected, sent, scatter = repr(rs.fit_sec(Y)), [], client.scatter
+
+    async def record(array, **options):
+        sent.append(future := await scatter(array, **options))
+        return future
 
     def kill_a_worker(results, **options):
         for result in results:
-            # Dask cannot recover an array that only the dead worker held.
-            holders = client.who_has()
-            arrays = [key for key in holders.keys() - earlier if key.startswith("ndarray")]
-            if not killed and all(len(holders[key]) == 2 for key in arrays):
+            # Dask cannot recover an array that only the dead worker held, or was about to get.
+            # So wait until both hold the four arrays of the second and last stage.
+            holders = client.who_has(sent[4:]).values() if len(sent) == 8 else [()]
+            if not killed and all(len(workers) == 2 for workers in holders):
                 killed.append(min(client.run(os.getpid).values()))
                 os.kill(killed[0], signal.SIGTERM)
             yield result
 
+    monkeypatch.setattr(client, "scatter", record)
     monkeypatch.setattr(validation, "progress", kill_a_worker)
     with joblib.parallel_config(backend="dask"):
         assert repr(rs.fit_sec(Y)) == expected
